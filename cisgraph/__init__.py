@@ -1,0 +1,1 @@
+"""Signed TF-gene networks as a knowledge graph."""

@@ -1,0 +1,80 @@
+"""A study in memory: validated tables and matrices that refer to each other by row number.
+
+Coordinates are 0-based and half-open. Row numbers are `pl.UInt32`.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+Units = Literal["counts", "normalised", "log"]
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """Measurements of features (rows) in samples (columns).
+
+    Values are linear unless the units are "log"; counts are already normalised. NaN is a missing
+    value, and a feature that this assay did not measure has a row of NaN.
+    """
+
+    values: NDArray[np.float32]
+    samples: list[str]
+    units: Units
+    scale: list[float] | None = None
+    """For counts: what each column was multiplied by, so `values / scale` are the raw counts."""
+
+    @property
+    def is_log(self) -> bool:
+        return self.units == "log"
+
+    def columns(self, samples: Sequence[str]) -> list[int]:
+        """The column numbers of those of `samples` that this matrix has, in their order."""
+        number = {sample: column for column, sample in enumerate(self.samples)}
+        return [number[sample] for sample in samples if sample in number]
+
+
+@dataclass(frozen=True)
+class Study:
+    """Everything that a run reads. No run setting changes it."""
+
+    name: str
+    assembly: str | None
+    base_iri: str | None
+    """What the IRIs of the study's entities start with; None for the default."""
+
+    genes: pl.DataFrame
+    """One row per row of `expression`: name (unique; the symbol where known), gene_id and biotype
+    (both nullable) and is_tf (in the TF list, or has binding data)."""
+    loci: pl.DataFrame
+    """Zero or more rows per gene: gene (row number), chrom, start, end, strand (+, - or null), tss."""
+    regions: pl.DataFrame
+    """name (unique, `chrom:start-end`), chrom, start, end. An eRNA's region is among them."""
+    samples: pl.DataFrame
+    """Every sample of any matrix: sample, population, then the sample sheet's other columns."""
+    expression: Matrix
+
+    activity: Matrix | None = None
+    """Accessibility or another chromatin signal, one row per row of `regions`."""
+    ernas: pl.DataFrame | None = None
+    """name (unique), region (row number), chrom, start, end: one row per row of `erna`."""
+    erna: Matrix | None = None
+    binding: pl.DataFrame | None = None
+    """Unique pairs: tf (a gene's row number), region, score (Float32, the best site's; nullable)."""
+    promoters: pl.DataFrame | None = None
+    """name, gene, chrom and tss (both nullable): one row per row of `promoter_expression`."""
+    promoter_expression: Matrix | None = None
+    gene_differential: pl.DataFrame | None = None
+    """Given differential results: row (in `genes`), population (nullable), log2_fold_change, padj."""
+    region_differential: pl.DataFrame | None = None
+    """The same, where row is a row of `regions`."""
+    unmatched_tfs: pl.DataFrame | None = None
+    """TFs of the binding data or the TF list that are no row of `genes`: name, reason."""
+
+    has_sample_sheet: bool = False
+    notes: list[str] = field(default_factory=list)
+    """What reading kept, matched and dropped, in sentences for the summary."""
