@@ -1,0 +1,348 @@
+"""The one reader of tables: delimited text (plain or compressed), Excel, Parquet and DataFrames."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from cisgraph.errors import InputError, examples
+from cisgraph.loaders.delimited import LINE, decode, parse_block, read_blocks
+from cisgraph.loaders.extras import optional_module
+from cisgraph.loaders.layout import Layout, find_layout, fold
+
+Source = Any
+"""A path, or a pandas or polars DataFrame."""
+
+MISSING = ["na", "nan", "n/a", "#n/a", "null", "none", "<na>", ".", "-", "--"]
+"""What stands for a missing number. Among names, all of these are names."""
+EXCEL_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+PARQUET_SUFFIXES = (".parquet", ".pq")
+HEAD_ROWS = 200
+BATCH_CELLS = 16_000_000
+
+_GROUPED = r"^[-+]?[1-9]\d{0,2}(?:,\d{3})+$"
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows without titles, comments or empty rows. From text, cells are stripped strings, null if empty.
+
+    Columns without a header are called column_1, column_2 and so on.
+    """
+
+    frame: pl.DataFrame
+    name: str
+    """The file, for messages."""
+    lines: pl.Series | None = None
+    """The line of each row; None where the source has no lines."""
+    has_header: bool = True
+    decimal_comma: bool = False
+
+    @property
+    def columns(self) -> list[str]:
+        return self.frame.columns
+
+    def __len__(self) -> int:
+        return self.frame.height
+
+    def error(self, cause: str, row: int | None = None) -> InputError:
+        """An error that names this file and the line of `row`."""
+        if row is None:
+            return InputError(cause, self.name)
+        if self.lines is None:
+            return InputError(cause, f"{self.name}, row {row + 1}")
+        return InputError(cause, self.name, self.lines[row])
+
+    def refuse(self, wrong: pl.Series, cause: str, values: pl.Series | None = None) -> None:
+        """Raise at the first row that `wrong` marks. `{}` in `cause` becomes that row's entry of `values`."""
+        rows = wrong.arg_true()
+        if rows.len():
+            if values is not None:
+                cause = cause.replace("{}", f"{values[rows[0]]!r:.80}", 1)
+            more = f" {rows.len() - 1:,} more rows are like it." if rows.len() > 1 else ""
+            raise self.error(cause + more, rows[0])
+
+    def filter(self, keep: pl.Series) -> "Table":
+        lines = None if self.lines is None else self.lines.filter(keep)
+        return replace(self, frame=self.frame.filter(keep), lines=lines)
+
+    def find(self, *aliases: str) -> str | None:
+        """The column named by the earliest alias, whatever its case, spaces and punctuation."""
+        folded = {fold(column): column for column in reversed(self.columns)}
+        for alias in aliases:
+            if alias in self.frame or fold(alias) in folded:
+                return alias if alias in self.frame else folded[fold(alias)]
+        return None
+
+    def require(self, *aliases: str) -> str:
+        """As `find`, but the column must exist."""
+        column = self.find(*aliases)
+        if column is None:
+            found = (
+                f"Its columns are {examples(self.columns, 8)}." if self.has_header else "It has no header."
+            )
+            raise self.error(f"The table needs a column called {aliases[0]!r}. {found}")
+        return column
+
+    def text(self, column: str, *, required: bool = False) -> pl.Series:
+        values = self.frame[column]
+        if values.dtype.is_float() and (values.drop_nulls() % 1 == 0).all():
+            values = values.cast(pl.Int64, strict=False)
+        if values.dtype.is_nested() or values.dtype in (pl.Object, pl.Binary):
+            raise self.error(f"Column {column!r} holds neither text nor numbers.")
+        values = values.cast(pl.String)
+        if self.lines is None:
+            values = values.str.strip_chars().replace("", None)
+        if required:
+            self.refuse(values.is_null(), f"Column {column!r} is empty here.")
+        return values
+
+    def numbers(self, column: str, *, strict: bool = True) -> pl.Series:
+        """Float64, null where missing. A cell that is no number is an error, or null if not `strict`."""
+        if self.frame[column].dtype.is_numeric() or self.frame[column].dtype == pl.Boolean:
+            return self.frame[column].cast(pl.Float64).fill_nan(None)
+        text = self.text(column)
+        values = text.cast(pl.Float64, strict=False)
+        if values.null_count() > text.null_count():
+            plain = text.str.replace("−", "-", literal=True)
+            if self.decimal_comma or _has_decimal_commas(text):
+                plain = plain.str.replace(",", ".", literal=True)
+            values = plain.cast(pl.Float64, strict=False)
+            if strict:
+                wrong = values.is_null() & ~text.str.to_lowercase().is_in(MISSING)
+                self.refuse(
+                    wrong & text.str.contains(_GROUPED),
+                    f"{{}} in column {column!r} may have a decimal comma or a thousands separator. "
+                    "Save the numbers with a decimal point and no thousands separator.",
+                    text,
+                )
+                self.refuse(wrong, f"{{}} in column {column!r} is not a number.", text)
+        return values.fill_nan(None)
+
+    def integers(self, column: str) -> pl.Series:
+        """Int64, with none missing. R's 1e+05 and a browser's 100,000 are whole numbers too."""
+        text = self.frame[column] if self.frame[column].dtype.is_integer() else self.text(column)
+        values = text.cast(pl.Int64, strict=False)
+        if values.has_nulls():
+            self.refuse(text.is_null(), f"Column {column!r} is empty here.")
+            text = text.cast(pl.String)
+            plain = text.str.replace_all(",", "").zip_with(text.str.contains(_GROUPED), text)
+            exact = plain.cast(pl.Float64, strict=False)
+            values = exact.cast(pl.Int64, strict=False)
+            wrong = values.is_null() | (values != exact)
+            self.refuse(wrong, f"{{}} in column {column!r} is not a whole number.", text)
+        return values
+
+
+def _has_decimal_commas(text: pl.Series) -> bool:
+    """Whether some comma can only be a decimal one, and no number has a point."""
+    decimal = text.str.contains(r"^[-+]?\d+,\d+(?:[eE][-+]?\d+)?$") & ~text.str.contains(_GROUPED)
+    return decimal.any() and not text.str.contains(r"^[-+]?[\d,]*\.\d+$").any()
+
+
+def is_path(source: Source) -> bool:
+    return isinstance(source, str | PathLike)
+
+
+class TableReader:
+    """A table to read in batches. `head` holds its first rows. See `read_table` for the arguments."""
+
+    def __init__(
+        self,
+        source: Source,
+        *,
+        header: bool | None = None,
+        known: Collection[str] = (),
+        sheet: str | None = None,
+        name: str = "the table",
+    ) -> None:
+        self._path = Path(source) if is_path(source) else None
+        self.name = name if self._path is None else str(self._path)
+        self._frame: pl.DataFrame | None = None
+        self._text: bytes | None = None
+        self._layout: Layout | None = None
+        self._decimal_comma = False
+        if self._path is None:
+            self._frame = as_polars(source, name)
+        elif self._path.suffix.lower() in EXCEL_SUFFIXES and not _is_text(self._path):
+            self._text = _sheet_as_text(self._path, sheet)
+        if self._path is None or self._path.suffix.lower() in PARQUET_SUFFIXES:
+            self.head = Table(next(self._frames(HEAD_ROWS)), self.name)
+        else:
+            self.head = self._read_head(header, known)
+
+    def batches(self, numeric: Collection[str] = (), *, complete: bool = False) -> Iterator[Table]:
+        """The rows, in order. `numeric` columns may come as Float32; `complete` refuses short rows."""
+        if self._layout is None:
+            rows = max(1, BATCH_CELLS // max(1, len(self.head.columns)))
+            done = 0
+            for frame in self._frames(rows):
+                yield Table(frame, f"{self.name}, after its first {done:,} rows" if done else self.name)
+                done += frame.height
+        else:
+            yield from self._parse(self._blocks(), frozenset(numeric), complete)
+
+    def read(self) -> Table:
+        """All rows."""
+        if self._frame is not None:
+            return Table(self._frame, self.name)
+        batches = list(self.batches()) or [self.head]
+        lines = [batch.lines for batch in batches if batch.lines is not None]
+        frame = pl.concat(batch.frame for batch in batches)
+        return replace(self.head, frame=frame, lines=pl.concat(lines) if lines else None)
+
+    def _blocks(self, *size: int) -> Iterator[bytes]:
+        if self._text is not None:
+            yield self._text
+        elif self._path is not None:
+            yield from read_blocks(self._path, *size)
+
+    def _read_head(self, header: bool | None, known: Collection[str]) -> Table:
+        lines: list[str] = []
+        rows = 0
+        for block in self._blocks(1 << 18):
+            found = decode(block, self.name, len(lines) + 1).split("\n")[:-1]
+            for line in found:
+                lines.append(line)
+                rows += bool(line.strip()) and line[0] not in "#!"
+                if rows == HEAD_ROWS:
+                    break
+            if rows == HEAD_ROWS:
+                break
+        if rows == HEAD_ROWS and "".join(lines).count('"') % 2:
+            lines = lines[: max(number for number, line in enumerate(lines) if '"' in line) or None]
+        layout = self._layout = find_layout(lines, header, known)
+        if layout is None:
+            raise InputError("The file holds no table.", self.name)
+        names = [name for name in layout.names if name is not None]
+        _refuse_repeats(names, self.name, layout.skip)
+        empty = Table(
+            pl.DataFrame(schema=dict.fromkeys(names, pl.String)), self.name, None, layout.has_header
+        )
+        head = next(self._parse([("\n".join(lines) + "\n").encode()], (), False), empty)
+        self._decimal_comma = _has_decimal_commas(pl.concat(head.frame.get_columns()[:200]))
+        return replace(head, decimal_comma=self._decimal_comma)
+
+    def _parse(self, blocks: Iterable[bytes], numeric: Collection[str], complete: bool) -> Iterator[Table]:
+        layout, line = self._layout, 1
+        for block in blocks if layout else ():
+            assert layout is not None
+            start = 0
+            while line <= layout.skip and start < len(block):
+                start, line = block.index(b"\n", start) + 1, line + 1
+            if start < len(block):
+                frame = parse_block(block[start:], layout, self.name, line, numeric, complete)
+                line += block.count(b"\n", start)
+                yield Table(frame[:, :-1], self.name, frame[LINE], layout.has_header, self._decimal_comma)
+
+    def _frames(self, rows: int) -> Iterator[pl.DataFrame]:
+        if self._frame is not None:
+            yield from self._frame.iter_slices(rows) if self._frame.height else [self._frame]
+        elif self._path is not None:
+            yield from _parquet_frames(self._path, rows)
+
+
+def read_table(
+    source: Source,
+    *,
+    header: bool | None = None,
+    known: Collection[str] = (),
+    sheet: str | None = None,
+    name: str = "the table",
+) -> Table:
+    """Read a whole table.
+
+    `header` says whether there is one. By default there is if the first row has one of the `known` column
+    names, or has text where the rows below have numbers; BED files have none. `sheet` picks an Excel
+    sheet, and `name` is what messages call a DataFrame.
+    """
+    return TableReader(source, header=header, known=known, sheet=sheet, name=name).read()
+
+
+def as_polars(table: Any, name: str) -> pl.DataFrame:
+    """A DataFrame as polars. A pandas index that is more than row numbers becomes the first columns."""
+    if isinstance(table, pl.DataFrame | pl.LazyFrame):
+        return table.lazy().collect()
+    import pandas as pd
+
+    if not isinstance(table, pd.DataFrame):
+        raise InputError(f"Give a path or a pandas or polars DataFrame, not a {type(table).__name__}.", name)
+    index = table.index
+    is_row_numbers = index.name is None and pd.api.types.is_integer_dtype(index)
+    levels = [] if is_row_numbers else [index.get_level_values(level) for level in range(index.nlevels)]
+    names = [str(column).strip() for column in table.columns]
+    found = [
+        (str(level.name or f"column_{number + 1}"), level.to_series())
+        for number, level in enumerate(levels)
+        if level.name not in names
+    ] + [(column, table.iloc[:, number]) for number, column in enumerate(names)]
+    _refuse_repeats([column for column, _ in found], name)
+    columns = []
+    for column, values in found:
+        if isinstance(values.dtype, pd.SparseDtype):
+            values = values.sparse.to_dense()
+        numeric = pd.api.types.is_numeric_dtype(values)
+        columns.append(pl.from_pandas(values if numeric else values.astype("string")).alias(column))
+    return pl.DataFrame(columns)
+
+
+def _refuse_repeats(names: Sequence[str], file: str, line: int | None = None) -> None:
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        cause = f"The header has {examples(repeated)} more than once. Each column needs its own name."
+        raise InputError(cause, file, line)
+
+
+def _parquet_frames(path: Path, rows: int) -> Iterator[pl.DataFrame]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        with pq.ParquetFile(path, pre_buffer=False, buffer_size=1 << 16) as file:
+            stored = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+            index = [column for column in stored if isinstance(column, str)]
+            rest = [column for column in file.schema_arrow.names if column not in index]
+            is_row_numbers = index == ["__index_level_0__"] and pa.types.is_integer(
+                file.schema_arrow.field(index[0]).type
+            )
+            order = rest if is_row_numbers else index + rest
+            for batch in file.iter_batches(rows) if file.metadata.num_rows else [file.read()]:
+                yield pl.DataFrame(batch)[order]
+    except FileNotFoundError:
+        raise InputError("There is no such file.", path) from None
+    except (OSError, pa.ArrowException, pl.exceptions.PolarsError) as error:
+        raise InputError(f"This cannot be read as Parquet ({error}).", path) from None
+
+
+def _is_text(path: Path) -> bool:
+    """Many pipelines, MACS among them, give tab-separated text the suffix .xls."""
+    return path.suffix.lower() == ".xls" and b"\0" not in next(read_blocks(path, 1 << 12), b"")
+
+
+def _sheet_as_text(path: Path, sheet: str | None) -> bytes:
+    calamine = optional_module("python_calamine", "excel", f"Reading {path.name}")
+    try:
+        book = calamine.CalamineWorkbook.from_path(str(path))
+        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+    except (calamine.CalamineError, OSError) as error:
+        raise InputError(f"This cannot be read as a spreadsheet ({error}).", path) from None
+    filled = [name for name, cells in sheets.items() if cells.height > 1]
+    if (sheet is None and len(filled) > 1) or (sheet is not None and sheet not in sheets):
+        cause = f'The workbook has the sheets {examples(sheets, 10)}. Choose one with sheet = "...".'
+        raise InputError(cause, path)
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
+    for name in [sheet] if sheet else filled:
+        writer.writerows(map(_cell_text, row) for row in sheets[name].to_python(skip_empty_area=False))
+    return text.getvalue().encode()
+
+
+def _cell_text(cell: object) -> object:
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
+        return int(cell)
+    return " ".join(cell.split()) if isinstance(cell, str) else cell
