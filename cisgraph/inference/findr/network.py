@@ -1,0 +1,209 @@
+"""Findr on a study: from the TFs' candidate anchors to their targets."""
+
+from dataclasses import dataclass
+from threading import Lock
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike, NDArray
+
+from cisgraph.errors import SettingsError, examples
+from cisgraph.inference.findr.anchors import PAIR, choose_anchors, usable_pairs
+from cisgraph.inference.findr.cohort import (
+    MOST_MISSING,
+    Cohort,
+    anchor_source,
+    chosen_promoters,
+    make_cohort,
+    shared_samples,
+)
+from cisgraph.inference.findr.swapped import swapped_anchors
+from cisgraph.inference.findr.targets import TARGET_COLUMNS, Scored, score_rows
+from cisgraph.progress import step
+from cisgraph.settings import Settings
+from cisgraph.study import Study
+
+FEW_GENES = 500
+CONTROL_COLUMNS = ("swapped_anchor", "swapped_targets", "shared_targets")
+
+
+@dataclass(frozen=True)
+class FindrNetwork:
+    """`tf` and `gene` are rows of the study's genes; `anchor` is a row of its eRNAs, or else its regions."""
+
+    anchors: pl.DataFrame
+    """Each TF's chosen anchors, whether or not they pass the gate: tf, anchor (null for a median), form,
+    forms_tried, anchor_correlation, pvalue1, adjusted_pvalue, scored, targets, and the control's
+    swapped_anchor, swapped_targets and shared_targets (null where there is no control)."""
+    targets: pl.DataFrame
+    """TARGET_COLUMNS for each tf, anchor and gene that scores above the threshold."""
+    counts: dict[str, int]
+    """samples, genes_kept, anchors_kept, tfs, tfs_with_anchor and tfs_passing_gate."""
+    notes: list[str]
+    score_row: NDArray[np.intp]
+    """Each gene's row of `scores`."""
+    scores: NDArray[np.float32]
+    """Scored TFs × genes, then one row of NaN for all the genes that are no scored TF."""
+
+    def scores_of(self, tf_rows: ArrayLike, gene_rows: ArrayLike) -> NDArray[np.float32]:
+        """Each pair's best score over the TF's anchors; NaN where it has none."""
+        return self.scores[self.score_row[np.asarray(tf_rows, np.intp)], np.asarray(gene_rows, np.intp)]
+
+
+def why_not(study: Study, settings: Settings) -> str | None:
+    """Why Findr cannot run on this study, or None if it can."""
+    source = anchor_source(study)
+    if source is None:
+        return "the study has no eRNA or region activity to take anchors from"
+    assay = "eRNA" if study.erna is not None else "activity"
+    shared = len(shared_samples(study.expression, source[0]))
+    if shared < settings.min_samples:
+        return f"it needs {settings.min_samples} samples with both expression and {assay}, and has {shared}"
+    if not study.genes["is_tf"].any():
+        return "no gene is known to be a TF; give a TF list or binding data"
+    if tf_starts(study).is_empty():
+        return "no TF has coordinates, so none can have an anchor"
+    if settings.variant == "B" and source[0].is_log:
+        raise SettingsError(
+            f"Findr-B needs anchors that are 0 when off, but the {assay} values are in log units. "
+            "Use variant A or C, or give counts."
+        )
+    cohort = make_cohort(study, settings)
+    if len(cohort.samples) < settings.min_samples:
+        left_out = " ".join(cohort.notes).removesuffix(".")
+        return f"it needs {settings.min_samples} usable samples, and has {len(cohort.samples)}. {left_out}"
+    return None
+
+
+def tf_starts(study: Study) -> pl.DataFrame:
+    """tf, chrom and tss: the TSS of each TF's chosen promoter, or else those of its loci."""
+    columns = (
+        pl.col("gene").cast(pl.UInt32).alias("tf"),
+        pl.col("chrom").cast(pl.String),
+        pl.col("tss").cast(pl.Int64),
+    )
+    promoters = chosen_promoters(study).select(columns).drop_nulls()
+    loci = study.loci.select(columns).filter(pl.col("tf").is_in(study.genes["is_tf"].arg_true().implode()))
+    starts = pl.concat([promoters, loci.join(promoters, on="tf", how="anti")])
+    return starts.drop_nulls().unique().sort("tf", "chrom", "tss")
+
+
+def score_study(study: Study, anchor_pairs: pl.DataFrame, settings: Settings) -> FindrNetwork:
+    """Choose and gate the anchors among `anchor_pairs` (tf, anchor), and score every kept gene."""
+    if reason := why_not(study, settings):
+        raise SettingsError(f"Findr cannot run: {reason}.")
+    with step("Findr: choosing anchors"):
+        cohort = make_cohort(study, settings)
+        pairs = usable_pairs(cohort, anchor_pairs)
+        chosen = choose_anchors(cohort, pairs)
+    passing = chosen.filter("scored")
+    tfs = passing["tf"].unique().sort().to_numpy()
+    score_row = np.full(len(study.genes), len(tfs))
+    score_row[tfs] = np.arange(len(tfs))
+    scores = np.full((len(tfs) + 1, len(study.genes)), np.nan, np.float32)
+    writing = Lock()
+
+    def keep(scored: Scored) -> pl.DataFrame:
+        best = scores[score_row[scored.row["tf"]]]
+        with writing:
+            best[scored.genes] = np.fmax(best[scored.genes], scored.scores)
+        return scored.table(scored.above(settings.threshold))
+
+    tables = score_rows(cohort, passing, pairs, keep, "Findr: scoring targets")
+    anchors = chosen.join(
+        _with_control(cohort, passing, pairs, tables),
+        on=list(PAIR),
+        how="left",
+        nulls_equal=True,
+        maintain_order="left",
+    ).with_columns(pl.col("targets").fill_null(0))
+    counts = {
+        "samples": len(cohort.samples),
+        "genes_kept": int(cohort.genes.varies.sum()),
+        "anchors_kept": int(cohort.kept_anchors.sum()),
+        "tfs": int((study.genes["is_tf"].to_numpy() & cohort.genes.varies).sum()),
+        "tfs_with_anchor": chosen["tf"].n_unique(),
+        "tfs_passing_gate": len(tfs),
+    }
+    return FindrNetwork(anchors, _joined(tables), counts, _notes(cohort, anchors), score_row, scores)
+
+
+def tests_for(
+    study: Study,
+    settings: Settings,
+    anchor_rows: pl.DataFrame,
+    gene: int,
+    anchor_pairs: pl.DataFrame | None = None,
+) -> pl.DataFrame:
+    """The columns of `FindrNetwork.targets` for one gene, whatever its score.
+
+    `anchor_rows` are a TF's rows of `FindrNetwork.anchors`; each that was scored gives a row, unless the
+    gene is the TF or was not kept. A median anchor needs the `anchor_pairs` that the run had for the TF.
+    """
+    rows = anchor_rows.filter(pl.col("scored") & (pl.col("tf") != gene)).cast({"anchor": pl.UInt32})
+    if rows.is_empty():
+        return _joined([])
+    if anchor_pairs is None and rows["anchor"].has_nulls():
+        raise ValueError("A median anchor needs anchor_pairs.")
+    cohort = make_cohort(study, settings)
+    pairs = rows if anchor_pairs is None else anchor_pairs.filter(pl.col("tf").is_in(rows["tf"].implode()))
+    pairs = usable_pairs(cohort, pairs)
+    return _joined(
+        score_rows(cohort, rows, pairs, lambda each: each.table(each.genes == gene), "Findr: testing")
+    )
+
+
+def _joined(tables: list[pl.DataFrame]) -> pl.DataFrame:
+    return pl.concat([pl.DataFrame(schema=TARGET_COLUMNS), *tables]).rechunk()
+
+
+def _with_control(
+    cohort: Cohort, passing: pl.DataFrame, pairs: pl.DataFrame, tables: list[pl.DataFrame]
+) -> pl.DataFrame:
+    """tf, anchor, targets and CONTROL_COLUMNS, given each row's table of targets."""
+    with step("Findr: finding control anchors"):
+        swapped = swapped_anchors(cohort, passing, pairs)
+    controls = passing.with_columns(anchor=swapped).with_row_index("number").drop_nulls("anchor")
+
+    def compare(scored: Scored) -> tuple[int, int]:
+        found = scored.genes[scored.above(cohort.settings.threshold)]
+        return len(found), int(np.isin(found, tables[scored.row["number"]]["gene"].to_numpy()).sum())
+
+    compared = score_rows(cohort, controls, pairs, compare, "Findr: scoring control anchors")
+    counts = dict(zip(controls["number"], compared, strict=True))
+    rows = [(len(table), swapped[row], *counts.get(row, (None, None))) for row, table in enumerate(tables)]
+    schema = dict.fromkeys(("targets", *CONTROL_COLUMNS), pl.UInt32)
+    return passing.select(list(PAIR)).hstack(pl.DataFrame(rows, schema, orient="row"))
+
+
+def _notes(cohort: Cohort, anchors: pl.DataFrame) -> list[str]:
+    notes = list(cohort.notes)
+    if cohort.design.covariates:
+        notes.append(f"Findr regressed out {examples(cohort.covariates.columns, 12)}.")
+    if cohort.settings.variant == "A" and cohort.anchor_matrix.is_log:
+        notes.append("Anchors in log units have no binary form, so Findr-A tried the continuous form only.")
+    gaps = np.isnan(cohort.study.expression.values)[:, cohort.study.expression.columns(cohort.samples)]
+    if gappy := int((gaps.any(axis=1) & ~gaps.all(axis=1)).sum()):
+        notes.append(
+            f"{gappy:,} genes have missing values; Findr left out those that lack more than "
+            f"{MOST_MISSING:.0%} of the samples."
+        )
+    if (genes := int(cohort.genes.varies.sum())) < FEW_GENES:
+        notes.append(f"Findr's posteriors are estimated from only {genes} genes, so its scores are rough.")
+    return notes + _control_notes(anchors.filter("scored"))
+
+
+def _control_notes(scored: pl.DataFrame) -> list[str]:
+    if scored.is_empty():
+        return []
+    controlled = scored.drop_nulls("swapped_anchor")
+    if controlled.is_empty():
+        return [
+            "No swapped-anchor control: no anchor on another chromosome is as correlated with a scored TF."
+        ]
+    own, swapped, shared = controlled.select("targets", "swapped_targets", "shared_targets").sum().row(0)
+    return [
+        f"Swapped-anchor control, for {len(controlled):,} of {len(scored):,} scored anchors: they give "
+        f"{own:,} targets, and equally correlated anchors from other chromosomes give {swapped:,}, "
+        f"{shared:,} of them the same."
+    ]
