@@ -1,0 +1,92 @@
+"""The TFs that a motif, or any other name in binding data, stands for."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection
+
+from cisgraph.errors import InputError, examples
+from cisgraph.loaders.binding.folder import file_stem
+from cisgraph.loaders.binding.jaspar import JASPAR_ID, jaspar_names
+from cisgraph.loaders.tables import Source, read_table
+
+_MOTIF = ("motif", "motif_id", "matrix_id", "model", "file", "file_name", "accession", "id", "motif_name")
+_TF = ("tf", "tfs", "tf_name", "transcription_factor", "factor", "gene_name", "symbol", "gene", "name")
+_DECORATED = [
+    re.compile(pattern)
+    for pattern in (
+        rf"{JASPAR_ID}[_. ]+(?P<tf>\D.*)",  # chromVAR: MA0035.4_GATA1
+        rf"(?P<tf>.+?)[_. ]+{JASPAR_ID}",  # TOBIAS: IRF1_MA0050.2
+        r"(?P<tf>.+?)(?:_HUMAN|_MOUSE)?\.H1\d[A-Z]+\..*",  # HOCOMOCO: GATA1_HUMAN.H11MO.0.A
+        r"ENS[A-Z]*G\d+_LINE\d+_(?P<tf>[^_]+)_.*",  # chromVARmotifs: ENSG00000102145_LINE2073_GATA1_D_N7
+        r"(?P<tf>[^/(]+)\([^/]*/.*",  # HOMER: Gata1(Zf)/K562-GATA1-ChIP-Seq/Homer
+        r"(?P<tf>[A-Za-z][A-Za-z\d.-]+)_\d{1,4}",  # ArchR: GATA1_383
+    )
+]
+_VARIANT = re.compile(r"[(_.]?var\.?\d\)?$")
+_PARTNERS = re.compile(r"\s*(?:::|[+;,])\s*")
+
+
+def tfs_of_motifs(
+    motifs: Collection[str], motif_map: Source | None
+) -> tuple[dict[str, list[str]], list[str]]:
+    """Each motif's TFs, and notes. A motif is its id, or its id and its name with a tab between.
+
+    The map decides for the motifs that it lists; the others are read from their names.
+    """
+    mapped = {} if motif_map is None else _read_map(motif_map)
+    listed = {motif: tfs for motif in motifs if (tfs := _look_up(motif, mapped))}
+    notes = []
+    if motif_map is not None:
+        if not listed:
+            raise InputError(
+                f"The motif map names no motif of the binding data. It has {examples(mapped)}; "
+                f"the binding data has {examples(sorted(motifs))}."
+            )
+        notes.append(f"The motif map lists {len(listed):,} of the {len(motifs):,} names in the binding data.")
+    others = [motif for motif in motifs if motif not in listed]
+    ids = {motif: found[0] for motif in others if (found := re.search(JASPAR_ID, motif))}
+    # TOBIAS drops the :: from a dimer's name, so JASPAR's own name is the better one.
+    needed = any(re.fullmatch(JASPAR_ID, motif) for motif in ids)
+    official = jaspar_names(required=needed) if ids else {}
+    named = {motif: _named(official.get(ids.get(motif, ""), motif)) for motif in others}
+    return listed | named, notes
+
+
+def _named(motif: str) -> list[str]:
+    identifier, _, name = motif.partition("\t")
+    for text in (identifier, name):
+        for pattern in _DECORATED:
+            if found := pattern.fullmatch(text):
+                return _partners(found["tf"].replace(":", "::").replace("::::", "::"))
+    return _partners(name or identifier)
+
+
+def _partners(name: str) -> list[str]:
+    """The TFs of a dimer, such as GATA1::TAL1, or of a list."""
+    name = _VARIANT.sub("", name) or name
+    if ":" in name and "::" not in name:
+        name = name.partition(":")[0]  # ReMap: GATA1:K-562
+    return list(dict.fromkeys(filter(None, _PARTNERS.split(name)))) or [name]
+
+
+def _look_up(motif: str, mapped: dict[str, list[str]]) -> list[str]:
+    keys = [*motif.split("\t"), *re.findall(JASPAR_ID, motif)]
+    return next((mapped[key.casefold()] for key in keys if key.casefold() in mapped), [])
+
+
+def _read_map(source: Source) -> dict[str, list[str]]:
+    table = read_table(source, known=(*_MOTIF, *_TF), name="the motif map")
+    if len(table.columns) < 2:
+        raise table.error("A motif map needs two columns: motif and tf.")
+    if table.has_header and (len(table.columns) > 2 or table.find(*_MOTIF) or table.find(*_TF)):
+        motif = table.find(*_MOTIF) or next(name for name in table.columns if name != table.require(*_TF))
+        tf = table.find(*_TF) or (table.require(*_TF) if len(table.columns) > 2 else None)
+        tf = tf or next(name for name in table.columns if name != motif)
+    else:
+        motif, tf = table.columns[:2]
+    table = table.filter(table.text(tf).is_not_null())
+    mapped = defaultdict(list)
+    for name, tfs in zip(table.text(motif, required=True), table.text(tf), strict=True):
+        for key in {name.casefold(), file_stem(name).casefold()}:
+            mapped[key] += _partners(tfs)
+    return mapped
