@@ -95,7 +95,7 @@ def _require_finite(table: Table) -> None:
         columns = np.flatnonzero(~np.isfinite(table.values[row]))
         if len(columns):
             raise InputError(
-                f"{table.row_name(row)}, column {columns[0]} is {table.values[row, columns[0]]}. "
+                f"{table.row_name(int(row))}, column {columns[0]} is {table.values[row, columns[0]]}. "
                 "Drop or fill missing and infinite values, or use cisgraph.run, which allows missing ones."
             )
 

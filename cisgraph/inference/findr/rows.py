@@ -31,7 +31,7 @@ def orthonormal(rows: Floats) -> NDArray[np.float64]:
     return directions[sizes**2 > NOTHING_LEFT]
 
 
-def unit_length(rows: Floats) -> NDArray[np.float64]:
+def unit_length(rows: NDArray[np.float64]) -> NDArray[np.float64]:
     """Rows of length 1 or less, scaled to length 1, or to zeros where nothing is left of them."""
     squares = np.einsum("ij,ij->i", rows, rows)[:, None]
     return rows * np.where(squares > NOTHING_LEFT, 1 / np.sqrt(np.maximum(squares, NOTHING_LEFT)), 0)
