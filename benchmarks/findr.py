@@ -37,7 +37,7 @@ def load_peer(path: Path) -> Scorer:
     openblas = ctypes.util.find_library("openblas")
     if openblas is None:
         raise SystemExit("OpenBLAS is not installed, and Findr would be needlessly slow without it.")
-    # Findr calls BLAS from each of its own threads, and is fastest when BLAS starts no more.
+    # Findr calls BLAS from each of its own threads, so BLAS needs no more.
     ctypes.CDLL(openblas, ctypes.RTLD_GLOBAL).openblas_set_num_threads(1)
     library = ctypes.CDLL(str(path.resolve()))
     library.lib_init(ctypes.c_ubyte(3), ctypes.c_ulong(1), ctypes.c_size_t(THREADS))

@@ -199,7 +199,7 @@ def _control_notes(scored: pl.DataFrame) -> list[str]:
     controlled = scored.drop_nulls("swapped_anchor")
     if controlled.is_empty():
         return [
-            "No swapped-anchor control: no anchor on another chromosome is as correlated with a scored TF."
+            "No swapped-anchor control: no equally correlated anchor was found on another chromosome."
         ]
     own, swapped, shared = controlled.select("targets", "swapped_targets", "shared_targets").sum().row(0)
     return [
