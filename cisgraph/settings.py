@@ -9,6 +9,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from cisgraph.errors import SettingsError, did_you_mean
+from cisgraph.textfile import read_text
 
 MOST_DISTANCE = 10_000_000
 Method = Literal["regulus", "findr"]
@@ -127,3 +128,12 @@ def make_settings(values: Mapping[str, Any]) -> Settings:
             else:
                 problems.append(f"{name} = {problem['input']!r}: {problem['msg']}.")
         raise SettingsError("\n".join(problems)) from None
+
+
+def with_files_read(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings as a user gives them, with the text of each file setting in place of its path."""
+    read = dict(values)
+    for name in FILE_SETTINGS:
+        if (path := read.get(name)) is not None:
+            read[name] = read_text(path)
+    return read

@@ -4,7 +4,8 @@ Coordinates are 0-based and half-open. Row numbers are `pl.UInt32`.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -78,3 +79,21 @@ class Study:
     has_sample_sheet: bool = False
     notes: list[str] = field(default_factory=list)
     """What reading kept, matched and dropped, in sentences for the summary."""
+
+    def contents(self) -> dict[str, object]:
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    def matrices(self) -> dict[str, Matrix]:
+        """The matrices that the study has, by field name."""
+        return {name: value for name, value in self.contents().items() if isinstance(value, Matrix)}
+
+    @cached_property
+    def region_activity(self) -> Matrix | None:
+        """What Regulus reads: accessibility or, failing that, the eRNAs summed over each region."""
+        if self.activity is not None or self.erna is None or self.ernas is None:
+            return self.activity
+        linear = np.exp2(self.erna.values) if self.erna.is_log else self.erna.values
+        summed = np.zeros((len(self.regions), linear.shape[1]), np.float32)
+        np.add.at(summed, self.ernas["region"].to_numpy(), linear)
+        units: Units = "normalised" if self.erna.is_log else self.erna.units
+        return Matrix(summed, self.erna.samples, units, self.erna.scale)

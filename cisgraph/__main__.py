@@ -1,0 +1,6 @@
+"""`python -m cisgraph`."""
+
+from cisgraph.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="cisgraph")

@@ -1,0 +1,1 @@
+"""The Python interface: paths in, pandas out."""

@@ -1,0 +1,53 @@
+"""`cisgraph query`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from cisgraph.cli._options import run_option, workspace_argument
+
+_FORMATS = ["tsv", "csv", "json", "xml", "sparql-tsv", "turtle", "ntriples", "rdfxml", "jsonld"]
+
+
+@click.command("query")
+@workspace_argument
+@click.argument("sparql", metavar="'SPARQL'|FILE.rq|-")
+@run_option
+@click.option(
+    "--format",
+    "format_name",
+    type=click.Choice(_FORMATS, case_sensitive=False),
+    help="Default: tsv, with bare values, for SELECT and ASK; turtle for CONSTRUCT and DESCRIBE.",
+)
+@click.option(
+    "--set",
+    "assignments",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="Set the query's line `VALUES ?NAME { default }`. Repeat it for several values.",
+)
+def command(
+    workspace: Path, sparql: str, run: str | None, format_name: str | None, assignments: tuple[str, ...]
+) -> None:
+    """Answer a SPARQL query over the study and one run.
+
+    The prefixes cg, rdf, rdfs, xsd, owl, skos, prov, void and obo are predefined.
+    """
+    from cisgraph.queries.parameters import bind, from_text
+    from cisgraph.queries.printing import print_answer
+    from cisgraph.textfile import read_text
+    from cisgraph.workspace.view import View
+
+    if sparql == "-":
+        sparql = sys.stdin.read()
+    elif (
+        "{" not in sparql and not sparql.rstrip().endswith(">") and not sparql.upper().startswith("DESCRIBE ")
+    ):
+        sparql = read_text(sparql)
+    given: dict[str, list[str]] = {}
+    for assignment in assignments:
+        name, _, value = assignment.partition("=")
+        given.setdefault(name, []).append(value)
+    with View(workspace) as view:
+        print_answer(view.query(bind(sparql, from_text(sparql, given)), run), format_name, sys.stdout.buffer)

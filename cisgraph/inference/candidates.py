@@ -1,0 +1,130 @@
+"""Candidate TF-region-gene triples, held as the two relations whose join they are."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numba
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+
+class Arrays(NamedTuple):
+    """The columns that compiled loops walk: four of the links, and the sites' TFs."""
+
+    region: NDArray[np.uint32]
+    gene: NDArray[np.uint32]
+    first: NDArray[np.uint32]
+    last: NDArray[np.uint32]
+    tf: NDArray[np.uint32]
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """Each link, with each of the sites `first` to `last` (exclusive) whose TF is not its gene."""
+
+    links: pl.DataFrame
+    """region, gene, distance, tss_distance, first, last; sorted by region and gene."""
+    sites: pl.DataFrame
+    """tf, region, site_score; sorted by region."""
+
+    @classmethod
+    def joining(cls, links: pl.DataFrame, sites: pl.DataFrame) -> "Candidates":
+        """All triples of a link and a site in the same region."""
+        sites = sites.join(links, on="region", how="semi").sort("region", "tf")
+        return cls(_with_ranges(links, sites, ["region"]), sites)
+
+    @classmethod
+    def listed(cls, links: pl.DataFrame, triples: pl.DataFrame) -> "Candidates":
+        """Just the given triples (tf, region, gene, site_score), each link with sites of its own."""
+        triples = triples.join(links, on=["region", "gene"], how="semi").sort("region", "gene", "tf")
+        return cls(_with_ranges(links, triples, ["region", "gene"]), triples.drop("gene"))
+
+    def arrays(self) -> Arrays:
+        columns = [*self.links.select("region", "gene", "first", "last"), self.sites["tf"]]
+        return Arrays(*(column.to_numpy(writable=True) for column in columns))
+
+    @cached_property
+    def tfs(self) -> NDArray[np.uint32]:
+        """The gene rows of the TFs that have a site, in order."""
+        return self.sites["tf"].unique().sort().to_numpy()
+
+    @cached_property
+    def region_counts(self) -> NDArray[np.uint32]:
+        """How many regions tie each of `tfs` (rows) to each gene (columns, up to the last linked one)."""
+        arrays = self.arrays()
+        counts = np.zeros((int(arrays.gene.max(initial=0)) + 1, len(self.tfs)), np.uint32)
+        slot = np.searchsorted(self.tfs, arrays.tf).astype(np.uint32)
+        _count_pairs(arrays.gene, arrays.first, arrays.last, arrays.tf, slot, counts)
+        return counts.T
+
+    def count(self) -> int:
+        return int(self.region_counts.sum(dtype=np.int64))
+
+    def pairs(self) -> pl.DataFrame:
+        """The distinct TF-gene pairs: tf, gene and their number of regions."""
+        slot, gene = np.nonzero(self.region_counts)
+        regions = self.region_counts[slot, gene]
+        return pl.DataFrame({"tf": self.tfs[slot], "gene": gene.astype(np.uint32), "regions": regions})
+
+    def regions_between(self, tf: NDArray[np.uint32], gene: NDArray[np.uint32]) -> NDArray[np.uint32]:
+        """How many candidate regions each TF-gene pair has."""
+        known = np.isin(tf, self.tfs) & (gene < self.region_counts.shape[1])
+        counts = np.zeros(len(tf), np.uint32)
+        counts[known] = self.region_counts[np.searchsorted(self.tfs, tf[known]), gene[known]]
+        return counts
+
+    def of_pairs(self, pairs: pl.DataFrame) -> pl.DataFrame:
+        """The link and site of every candidate of the given TF-gene pairs."""
+        tf, gene = pairs["tf"].to_numpy(), pairs["gene"].to_numpy()
+        known = self.regions_between(tf, gene) > 0
+        wanted = np.zeros(self.region_counts.T.shape, np.bool_)
+        wanted[gene[known], np.searchsorted(self.tfs, tf[known])] = True
+        found = np.empty((int(self.region_counts.T[wanted].sum()), 2), np.uint32)
+        arrays = self.arrays()
+        slot = np.searchsorted(self.tfs, arrays.tf).astype(np.uint32)
+        _find_pairs(arrays.gene, arrays.first, arrays.last, slot, wanted, found)
+        return pl.DataFrame(found, schema=["link", "site"], orient="row")
+
+    def describe(self, triples: pl.DataFrame) -> pl.DataFrame:
+        """Add tf, region, gene, the distances and site_score to rows that have a link and a site."""
+        links = self.links.drop("first", "last")[triples["link"]]
+        return triples.hstack(self.sites.drop("region")[triples["site"]]).hstack(links)
+
+
+def _with_ranges(links: pl.DataFrame, sites: pl.DataFrame, key: list[str]) -> pl.DataFrame:
+    ranges = sites.with_row_index().group_by(key).agg(first=pl.min("index"), last=pl.max("index") + 1)
+    return links.join(ranges, on=key).sort("region", "gene")
+
+
+@numba.njit(cache=True, nogil=True)
+def _count_pairs(
+    gene: NDArray[np.uint32],
+    first: NDArray[np.uint32],
+    last: NDArray[np.uint32],
+    tf: NDArray[np.uint32],
+    slot: NDArray[np.uint32],
+    counts: NDArray[np.uint32],
+) -> None:
+    for link in range(len(gene)):
+        for site in range(first[link], last[link]):
+            if tf[site] != gene[link]:
+                counts[gene[link], slot[site]] += 1
+
+
+@numba.njit(cache=True, nogil=True)
+def _find_pairs(
+    gene: NDArray[np.uint32],
+    first: NDArray[np.uint32],
+    last: NDArray[np.uint32],
+    slot: NDArray[np.uint32],
+    wanted: NDArray[np.bool_],
+    found: NDArray[np.uint32],
+) -> None:
+    count = 0
+    for link in range(len(gene)):
+        for site in range(first[link], last[link]):
+            if wanted[gene[link], slot[site]]:
+                found[count, 0], found[count, 1] = link, site
+                count += 1

@@ -1,0 +1,1 @@
+"""Regulus: patterns across populations, and the constraint table that signs candidates."""

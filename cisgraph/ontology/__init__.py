@@ -1,0 +1,1 @@
+"""The RDF model: the vocabulary, its shapes, IRIs, and tables as triples."""

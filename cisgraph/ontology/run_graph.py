@@ -1,0 +1,119 @@
+"""A run as the triples of its named graph: provenance, patterns, edges and evidence."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import polars as pl
+
+from cisgraph.ontology.entities import Entities
+from cisgraph.ontology.terms import DIRECT, Iris
+from cisgraph.ontology.triples import Block, escaped, iri_column, node, row_node, term, text, typed
+
+
+def edge_node(entities: Entities, run: str) -> pl.Expr:
+    """`Iris.edge` for rows with tf_row and gene_row."""
+    names = pl.lit(entities.genes.str.strip_prefix(entities.iris.prefix("gene")))
+    tf, gene = names.gather(pl.col("tf_row")), names.gather(pl.col("gene_row"))
+    return node(entities.iris.of("run", run, "edge") + "/", tf, "/", gene)
+
+
+def edge_blocks(edges: pl.DataFrame, entities: Entities, run: str) -> list[Block]:
+    """Each edge as a node and, unless it is ambiguous, as one triple from its TF to its gene."""
+    edge = edge_node(entities, run)
+    tf, gene = row_node(entities.genes, "tf_row"), row_node(entities.genes, "gene_row")
+    properties = {
+        "rdf:type": term("cg:Edge"),
+        "cg:tf": tf,
+        "cg:gene": gene,
+        "cg:sign": text("sign"),
+        "cg:method": text("method"),
+        "cg:score": typed("score", "double"),
+    }
+    blocks = [Block(edges, edge, properties)]
+    for column, name in {"fdr": "cg:fdr", "findr_score": "cg:findrScore"}.items():
+        if column in edges.columns:
+            blocks.append(Block(edges.drop_nulls(column), edge, {name: typed(column, "double")}))
+    blocks.append(
+        Block(edges.filter("constant_tf"), edge, {"cg:constantTf": typed("constant_tf", "boolean")})
+    )
+    blocks += [Block(edges.filter(pl.col("sign") == sign), tf, {name: gene}) for sign, name in DIRECT.items()]
+    return blocks
+
+
+def evidence_blocks(
+    evidence: pl.DataFrame, findr_tests: pl.DataFrame | None, entities: Entities, run: str
+) -> list[Block]:
+    """The regions behind each edge, and a node for each anchor's tests."""
+    edge, region = edge_node(entities, run), row_node(entities.regions, "region_row")
+    by_regulus, activates = pl.col("method") == "regulus", pl.col("sign") == "activation"
+    regions = evidence.drop_nulls("region_row").select("tf_row", "gene_row", "region_row", "method", "sign")
+    blocks = [
+        Block(regions.filter(by_regulus, activates), edge, {"cg:activatingRegion": region}),
+        Block(regions.filter(by_regulus, ~activates), edge, {"cg:inhibitingRegion": region}),
+        Block(regions.filter(~by_regulus), edge, {"cg:candidateRegion": region}),
+    ]
+    if findr_tests is not None:
+        tests = findr_tests.with_columns(segment=escaped(findr_tests["anchor"].fill_null("median")))
+        test = pl.concat_str(edge.str.strip_suffix(">"), pl.lit("/findr/"), "segment", pl.lit(">"))
+        properties = {
+            "rdf:type": term("cg:FindrEvidence"),
+            "cg:anchor": row_node(entities.anchors, "anchor_row"),
+            "cg:anchorForm": text("form"),
+            "cg:correlation": typed("correlation", "double"),
+            **{f"cg:pvalue{number}": typed(f"pvalue{number}", "double") for number in range(1, 6)},
+        }
+        blocks += [Block(tests, edge, {"cg:findrEvidence": test}), Block(tests, test, properties)]
+    return blocks
+
+
+def pattern_blocks(genes: pl.DataFrame, regions: pl.DataFrame, entities: Entities, run: str) -> list[Block]:
+    """The patterns of some genes and regions (row, pattern), and a node for each gene pattern."""
+    sizes = genes.group_by("pattern").len()
+    pattern = node(entities.iris.of("run", run, "pattern") + "/", pl.col("pattern"))
+    described = {
+        "rdf:type": term("cg:Pattern"),
+        "rdfs:label": text("pattern"),
+        "cg:geneCount": typed("len", "integer"),
+    }
+    return [
+        Block(genes, row_node(entities.genes, "row"), {"cg:pattern": text("pattern")}),
+        Block(regions, row_node(entities.regions, "row"), {"cg:pattern": text("pattern")}),
+        Block(sizes, pattern, described),
+    ]
+
+
+def provenance_blocks(record: Mapping[str, Any], iris: Iris) -> list[Block]:
+    """What the run read, with which settings and program, from the record in run.json."""
+    iri = iris.of("run", record["name"])
+    run, program = node(iri), node(iri + "/program")
+    about = pl.DataFrame([{key: record[key] for key in ("name", "started", "finished", "version")}])
+    given = {name: value for name, value in record["settings"].items() if value is not None}
+    values = [value if isinstance(value, str) else json.dumps(value) for value in given.values()]
+    settings = pl.DataFrame({"name": list(given), "value": values})
+    inputs = pl.DataFrame(record["inputs"]).with_row_index(offset=1)
+    names = pl.Series(record["populations"], dtype=pl.String)
+    compared = pl.DataFrame({"iri": iri_column(iris, "population", names)}).with_row_index(offset=1)
+    setting, used = node(iri + "/setting/", pl.col("name")), node(iri + "/input/", pl.col("index"))
+    digit = node(iri + "/digit/", pl.col("index"))
+    activity = {
+        "rdf:type": term("prov:Activity"),
+        "rdfs:label": text("name"),
+        "prov:startedAtTime": typed("started", "dateTime"),
+        "prov:endedAtTime": typed("finished", "dateTime"),
+        "prov:wasAssociatedWith": program,
+        "cg:study": node(iris.study),
+    }
+    agent = {"rdf:type": term("prov:SoftwareAgent"), "rdfs:label": pl.lit('"cisgraph"')}
+    entity = {"rdf:type": term("prov:Entity"), "rdfs:label": text("file"), "cg:role": text("role")}
+    return [
+        Block(about, run, activity),
+        Block(about, run, {"rdf:type": term("cg:Run")}),
+        Block(about, program, agent | {"cg:version": text("version")}),
+        Block(settings, run, {"cg:setting": setting}),
+        Block(settings, setting, {"rdfs:label": text("name"), "rdf:value": text("value")}),
+        Block(inputs, run, {"prov:used": used}),
+        Block(inputs, used, entity | {"cg:sha256": text("sha256")}),
+        Block(compared, run, {"cg:compares": digit}),
+        Block(compared, digit, {"cg:digit": typed("index", "integer"), "cg:population": node(pl.col("iri"))}),
+    ]

@@ -1,0 +1,1 @@
+"""The steps of a run, joined: study, store, candidates, inference, results."""

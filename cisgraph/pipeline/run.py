@@ -1,0 +1,156 @@
+"""A whole run, from a study to a committed workspace."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from cisgraph import progress
+from cisgraph.errors import SettingsError, WorkspaceError, examples
+from cisgraph.inference.ranking import rank
+from cisgraph.loaders import StudyFile, load_study, read_study_file
+from cisgraph.ontology.entities import Entities
+from cisgraph.ontology.study_graph import study_blocks
+from cisgraph.pipeline.asking import Asker, Remote
+from cisgraph.pipeline.infer import infer
+from cisgraph.pipeline.plan import plan
+from cisgraph.pipeline.results import result_blocks, result_tables
+from cisgraph.pipeline.scope import find_scope, prepare_regulus
+from cisgraph.pipeline.search import Search
+from cisgraph.pipeline.summary import summarise
+from cisgraph.settings import Settings, make_settings
+from cisgraph.study import Study
+from cisgraph.version import __version__
+from cisgraph.workspace.stored_run import save_run
+from cisgraph.workspace.stored_study import save_study
+from cisgraph.workspace.transaction import Transaction, writing
+
+RUN_NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}"
+
+
+@dataclass(frozen=True)
+class Finished:
+    """A committed run: its record and its tables."""
+
+    record: dict[str, Any]
+    tables: dict[str, pl.DataFrame]
+
+
+def study_file_at(path: Path, out: Path) -> StudyFile | None:
+    """Read a study file. The workspace's own path stands for the study stored there, and gives None."""
+    return None if path.expanduser().resolve() == out.resolve() and out.is_dir() else read_study_file(path)
+
+
+def run_study(
+    study_file: StudyFile | None,
+    out: str | Path,
+    name: str = "main",
+    overrides: Mapping[str, Any] | None = None,
+    remote: Remote | None = None,
+) -> Finished:
+    """Make or replace the run `name` in the workspace `out`.
+
+    With no study file, the workspace's own study is used, with the settings that its study file last had.
+    """
+    started = _now()
+    if not re.fullmatch(RUN_NAME, name):
+        raise SettingsError(f"{name!r} cannot name a run: use up to 64 letters, digits, '_', '-' and '.'.")
+    if study_file is not None:
+        make_settings({**study_file.settings, **(overrides or {})})  # Before any folder is made.
+    with writing(out, create=study_file is not None) as transaction:
+        if twins := [run for run in transaction.run_names if run != name and run.lower() == name.lower()]:
+            raise SettingsError(
+                f"The run {twins[0]!r} differs from {name!r} only in case. Choose another name."
+            )
+        if study_file is None:
+            source = transaction.open_run() if transaction.run_names else transaction.open_study()
+            inputs, given = source.record["inputs"], source.record["study_settings"]
+            study = transaction.open_study().whole
+        else:
+            inputs, given = study_file.inputs(), study_file.settings
+            study = _current_study(transaction, study_file, name)
+        settings = make_settings({**given, **(overrides or {})})
+        record = {"name": name, "started": started, "inputs": inputs, "study_settings": given}
+        return _run(transaction, study, settings, record, study_file, remote)
+
+
+def _current_study(transaction: Transaction, study_file: StudyFile, name: str) -> Study:
+    """The stored study if its inputs are unchanged. Otherwise the files are read, and it is dropped."""
+    if stored := transaction.of_kind("study"):
+        if stored[0].about["fingerprint"] == study_file.fingerprint():
+            with progress.step("Opening the stored study"):
+                return transaction.open_study().whole
+        if others := [run for run in transaction.run_names if run != name]:
+            before = {each["sha256"] for each in transaction.open_study().record["inputs"]}
+            changed = [each["file"] for each in study_file.inputs() if each["sha256"] not in before]
+            what = examples(changed) if changed else "the study file"
+            raise WorkspaceError(
+                f"The study has changed ({what}) since it was stored in {transaction.layout.root}, and "
+                f"rebuilding it would lose these runs: {', '.join(others)}. Choose another output folder, "
+                "or remove them first with: cisgraph remove DIR RUN"
+            )
+        transaction.drop([part for part in transaction.parts if part.kind != "import"])
+    return load_study(study_file)
+
+
+def _run(
+    transaction: Transaction,
+    study: Study,
+    settings: Settings,
+    record: dict[str, Any],
+    study_file: StudyFile | None,
+    remote: Remote | None,
+) -> Finished:
+    name = record["name"]
+    planned = plan(study, settings, imported=bool(transaction.of_kind("import")))
+    regulus = prepare_regulus(study, settings, planned)
+    scope = find_scope(study, settings, regulus)
+    entities = Entities.of(study)
+    if study_file is not None and not transaction.of_kind("study"):
+        _add_study(transaction, study, study_file, entities)
+
+    asker = Asker(transaction, entities, remote)
+    found = Search(transaction, asker, study, entities, settings, scope).find(
+        anchors="findr" in planned.methods
+    )
+    network = infer(study, settings, scope, regulus, found)
+    with progress.step("Ranking edges"):
+        ranking = rank(network)
+
+    with progress.step("Writing tables"):
+        summary = summarise(network, planned, scope, found)
+        summary["notes"] += ranking.notes
+        resolved = {"populations": list(planned.groups) or None, "deviation": planned.deviation}
+        record |= {
+            "finished": _now(),
+            "version": __version__,
+            "study": study.name,
+            "imports": [{"name": part.name, **part.about} for part in transaction.of_kind("import")],
+            "settings": settings.model_dump() | resolved,
+            "populations": list(planned.groups),
+            "summary": summary,
+        }
+        tables = result_tables(network, ranking)
+        if found.anchor_pairs is not None:
+            tables["anchor_pairs"] = found.anchor_pairs
+        folder = transaction.new_folder()
+        save_run(folder, record, tables | asker.reusable)
+        transaction.drop_run(name)
+        transaction.add(folder, "run", name, result_blocks(tables, record, entities), run=name)
+    return Finished(record, tables)
+
+
+def _add_study(transaction: Transaction, study: Study, study_file: StudyFile, entities: Entities) -> None:
+    with progress.step("Saving the study"):
+        folder = transaction.new_folder()
+        save_study(study, folder, study_file.inputs(), study_file.settings)
+        about = {"fingerprint": study_file.fingerprint(), "base_iri": entities.iris.base}
+        transaction.add(folder, "study", study.name, study_blocks(study, entities), about=about)
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")

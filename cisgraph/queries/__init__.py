@@ -1,0 +1,1 @@
+"""SPARQL: the .rq files, their parameters, and answers as tables."""

@@ -1,0 +1,44 @@
+"""Ask Oxigraph's own parser about a query, without running it."""
+
+import re
+
+import pyoxigraph as ox
+
+from cisgraph.errors import QueryError
+from cisgraph.ontology.terms import PREFIXES
+
+MOST_CHARACTERS = 4_000_000
+MOST_NESTING = 100
+_OPAQUE = re.compile(r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|<[^<>\s{}]*+>""")
+
+
+def check_size(query: str) -> None:
+    """Refuse a query so long or deep that parsing it would take too long or overflow the stack."""
+    if len(query) > MOST_CHARACTERS:
+        raise QueryError(f"The query is longer than the limit of {MOST_CHARACTERS:,} characters.")
+    depth = 0
+    for bracket in re.findall(r"[][(){}]", _OPAQUE.sub("", query)):
+        depth = depth + 1 if bracket in "[({" else max(depth - 1, 0)
+        if depth > MOST_NESTING:
+            raise QueryError(f"The query nests brackets deeper than the limit of {MOST_NESTING}.")
+
+
+def syntax_error(query: str, base_iri: str | None = None) -> SyntaxError | None:
+    """Why the query does not parse, if it does not."""
+    try:
+        # The dataset is examined after parsing and before evaluation, so a wrong one stops it there.
+        ox.Store().query(query, base_iri=base_iri, prefixes=PREFIXES, default_graph=0)  # type: ignore[arg-type]
+    except SyntaxError as error:
+        return error
+    except (ValueError, TypeError):
+        pass
+    return None
+
+
+def uses(keyword: str, query: str, base_iri: str | None = None) -> bool:
+    """Whether a valid query has `keyword` as a keyword, not just in a string, comment, name or IRI.
+
+    Misspelling the word everywhere breaks the grammar only where it was a keyword.
+    """
+    misspelt, count = re.subn(keyword, lambda word: word[0][:-1] + "q", query, flags=re.IGNORECASE)
+    return count > 0 and syntax_error(misspelt, base_iri) is not None and not syntax_error(query, base_iri)

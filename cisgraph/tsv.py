@@ -1,0 +1,27 @@
+"""Write tables that people will open in a spreadsheet."""
+
+import re
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import polars as pl
+
+# What a spreadsheet would run as a formula; a signed number and a lone + or - are not.
+_FORMULA = r"^([=@\t\r]|[+-][0-9.eE+-]*[^0-9.eE+-])"
+_is_formula = re.compile(_FORMULA).match
+
+
+def cell_as_text(cell: str) -> str:
+    return "'" + cell if _is_formula(cell) else cell
+
+
+def as_text(table: "pl.DataFrame") -> "pl.DataFrame":
+    """Put an apostrophe before any cell or header that a spreadsheet would run as a formula."""
+    import polars as pl
+
+    return table.with_columns(pl.col(pl.String).str.replace(_FORMULA, "'$1")).rename(cell_as_text)
+
+
+def write_tsv(table: "pl.DataFrame", target: Path | IO[bytes] | IO[str], *, header: bool = True) -> None:
+    as_text(table).write_csv(target, separator="\t", include_header=header)

@@ -1,0 +1,72 @@
+"""A run's tables and record.
+
+`tables/NAME.parquet` holds every table, with row numbers in columns that end in `_row`. The tables that
+people read are also written as NAME.tsv, without those columns.
+"""
+
+import json
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from cisgraph.tsv import write_tsv
+
+if TYPE_CHECKING:
+    from cisgraph.inference.candidates import Candidates
+    from cisgraph.settings import Settings
+
+READ_BY_PEOPLE = ("edges", "evidence", "anchors", "findr_tests")
+
+
+def public(table: pl.DataFrame) -> pl.DataFrame:
+    """A table without its row numbers."""
+    return table.select(pl.exclude("^.*_row$"))
+
+
+def save_run(folder: Path, record: Mapping[str, Any], tables: Mapping[str, pl.DataFrame]) -> None:
+    (folder / "tables").mkdir(exist_ok=True)
+    for name, table in tables.items():
+        table.write_parquet(folder / "tables" / f"{name}.parquet", compression="lz4")
+        if name in READ_BY_PEOPLE:
+            write_tsv(public(table), folder / f"{name}.tsv")
+    (folder / "run.json").write_text(json.dumps(record, indent=1), encoding="utf-8")
+
+
+class StoredRun:
+    """Reads a saved run's tables when they are first asked for."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.record: dict[str, Any] = json.loads((folder / "run.json").read_text(encoding="utf-8"))
+        self.name: str = self.record["name"]
+        self.populations: list[str] = self.record["populations"]
+        """Those compared, in pattern order; none if Regulus did not run."""
+        self._tables: dict[str, pl.DataFrame] = {}
+
+    def has(self, name: str) -> bool:
+        return (self.folder / "tables" / f"{name}.parquet").exists()
+
+    def scan(self, name: str) -> pl.LazyFrame:
+        return pl.scan_parquet(self.folder / "tables" / f"{name}.parquet", glob=False)
+
+    def table(self, name: str) -> pl.DataFrame:
+        """Always edges, evidence, links and sites. After Regulus, gene_patterns and region_patterns,
+        whose rows are the study's. After Findr, anchor_pairs, anchors and findr_tests."""
+        if name not in self._tables:
+            self._tables[name] = self.scan(name).collect()
+        return self._tables[name]
+
+    @cached_property
+    def settings(self) -> "Settings":
+        from cisgraph.settings import make_settings
+
+        return make_settings(self.record["settings"])
+
+    @cached_property
+    def candidates(self) -> "Candidates":
+        from cisgraph.inference.candidates import Candidates
+
+        return Candidates(self.table("links"), self.table("sites"))

@@ -1,0 +1,87 @@
+"""A study as Parquet files beside the store."""
+
+import json
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from cisgraph.study import Matrix, Study
+
+_CELLS_PER_GROUP = 16_000_000
+
+
+def save_study(study: Study, folder: Path, inputs: list[dict[str, Any]], settings: dict[str, Any]) -> None:
+    """Write each table and matrix under its field's name, and the rest in study.json."""
+    record: dict[str, Any] = {"fields": {}, "matrices": {}, "inputs": inputs, "study_settings": settings}
+    for name, value in study.contents().items():
+        if isinstance(value, pl.DataFrame):
+            value.write_parquet(folder / f"{name}.parquet")
+        elif isinstance(value, Matrix):
+            _save_matrix(value, folder / f"{name}.parquet")
+            record["matrices"][name] = {"samples": value.samples, "units": value.units, "scale": value.scale}
+        else:
+            record["fields"][name] = value
+    (folder / "study.json").write_text(json.dumps(record, indent=1), encoding="utf-8")
+
+
+def _save_matrix(matrix: Matrix, path: Path) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    schema = pa.schema([(sample, pa.float32()) for sample in matrix.samples])
+    rows = _CELLS_PER_GROUP // len(matrix.samples)
+    with pq.ParquetWriter(path, schema, compression="lz4", use_dictionary=False) as writer:
+        for start in range(0, len(matrix.values), rows):
+            columns = np.ascontiguousarray(matrix.values[start : start + rows].T)
+            writer.write_table(pa.table(list(columns), schema=schema))
+
+
+class StoredStudy:
+    """Reads a saved study's tables when they are first asked for."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.record: dict[str, Any] = json.loads((folder / "study.json").read_text(encoding="utf-8"))
+        self.name: str = self.record["fields"]["name"]
+        self.assembly: str | None = self.record["fields"]["assembly"]
+        self._tables: dict[str, pl.DataFrame] = {}
+
+    def has(self, name: str) -> bool:
+        return (self.folder / f"{name}.parquet").exists()
+
+    def table(self, name: str) -> pl.DataFrame:
+        """One of `Study`'s tables: genes, loci, regions, samples, binding and so on."""
+        if name not in self._tables:
+            self._tables[name] = pl.read_parquet(self.folder / f"{name}.parquet", glob=False)
+        return self._tables[name]
+
+    def matrix(self, name: str, rows: Sequence[int] | NDArray[np.integer] | None = None) -> Matrix:
+        """One of `Study`'s matrices, or only some of its rows."""
+        import pyarrow.parquet as pq
+
+        file = pq.ParquetFile(self.folder / f"{name}.parquet")
+        wanted = np.arange(file.metadata.num_rows) if rows is None else np.asarray(rows, np.int64)
+        values = np.empty((len(wanted), file.metadata.num_columns), np.float32)
+        start = 0
+        for group in range(file.num_row_groups):
+            stop = start + file.metadata.row_group(group).num_rows
+            here = (start <= wanted) & (wanted < stop)
+            if here.any():
+                block = np.stack([column.to_numpy() for column in file.read_row_group(group).columns])
+                values[here] = block.T[wanted[here] - start]
+            start = stop
+        return Matrix(values, **self.record["matrices"][name])
+
+    @cached_property
+    def whole(self) -> Study:
+        """The study as it was loaded, with all its matrices in memory."""
+        matrices = {name: self.matrix(name) for name in self.record["matrices"]}
+        names = {path.stem for path in self.folder.glob("*.parquet")} & Study.__dataclass_fields__.keys()
+        tables = {name: self.table(name) for name in names - matrices.keys()}
+        fields: dict[str, Any] = self.record["fields"] | tables | matrices
+        return Study(**fields)

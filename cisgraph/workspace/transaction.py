@@ -1,0 +1,172 @@
+"""Change a workspace completely or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pyoxigraph as ox
+
+from cisgraph.errors import BusyError, WorkspaceError
+from cisgraph.ontology.triples import Block
+from cisgraph.workspace import locks, stores
+from cisgraph.workspace.layout import Kind, Layout, Part, State
+from cisgraph.workspace.sweep import SWEEP_LOCK, sweep
+from cisgraph.workspace.view import Contents
+
+
+@contextmanager
+def writing(root: str | Path, *, create: bool = False) -> Iterator["Transaction"]:
+    """Hold the workspace as its one writer. What the block did is committed if it ends without error."""
+    layout = Layout(root)
+    try:
+        if create:
+            layout.create()
+        layout.check()
+        for folder in (layout.parts, layout.stores, layout.states):
+            folder.mkdir(parents=True, exist_ok=True)
+        with locks.exclusive(layout.data / "writer.lock") as alone:
+            if not alone:
+                raise BusyError(
+                    f"Another process is writing to {layout.root}. Try again when it has finished."
+                )
+            with locks.exclusive(layout.data / SWEEP_LOCK, wait=True):
+                _restore_links(layout)
+                sweep(layout)
+                try:
+                    transaction = Transaction(layout)
+                    yield transaction
+                    transaction.commit()
+                finally:
+                    sweep(layout)
+    except OSError as error:
+        raise WorkspaceError(
+            f"Could not write to {layout.root}: {error}. Earlier runs are intact."
+        ) from error
+
+
+def remove_run(root: str | Path, name: str) -> None:
+    with writing(root) as transaction:
+        transaction.drop_run(transaction.run_part(name).name)
+
+
+class Transaction(Contents):
+    """The parts that the workspace will have."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._before = layout.state()
+        self._stores = dict(self._before.stores)
+        super().__init__(layout, list(self._before.parts))
+
+    def new_folder(self) -> Path:
+        """An empty folder to fill and `add`."""
+        folder = self.layout.parts / secrets.token_hex(6)
+        folder.mkdir()
+        return folder
+
+    def add(
+        self,
+        folder: Path,
+        kind: Kind,
+        name: str,
+        blocks: Sequence[Block] = (),
+        *,
+        run: str | None = None,
+        about: dict[str, Any] | None = None,
+        written: int = 0,
+    ) -> Part:
+        """Add a part with the triples of `blocks` and the `written` ones that its folder already has."""
+        triples = written + stores.write_triples(folder, blocks)
+        self.parts.append(Part(folder.name, kind, name, run, triples, about or {}))
+        return self.parts[-1]
+
+    def drop(self, parts: Sequence[Part]) -> None:
+        self.parts = [part for part in self.parts if part not in parts]
+
+    def drop_run(self, name: str) -> None:
+        """Drop a run, if there is one, with its analyses."""
+        self.drop([part for part in self.parts if part.run == name])
+
+    def facts(self) -> ox.Store:
+        """A read-only store of the default graph as it now stands."""
+        facts = [part for part in self.parts if part.run is None]
+        return ox.Store.read_only(str(self.layout.stores / self._build(facts)))
+
+    def commit(self) -> None:
+        if self.parts == self._before.parts:
+            return
+        # Dropping a graph goes quad by quad, so stores are kept from before each likely removal.
+        facts = [part for part in self.parts if part.run is None]
+        runs = self.of_kind("run")
+        layers = [facts, facts + runs[:-1], facts + runs, self.parts]
+        kept = [self._build(layer) for layer in layers]
+        number = max([int(self._before.id), *(int(path.name) for path in self.layout.states.glob("[0-9]*"))])
+        state = State(str(number + 1), self.parts, {store: self._stores[store] for store in kept})
+        for part in self.parts:
+            if part not in self._before.parts:
+                _sync_tree(self.folder(part))
+        for store in set(kept) - self._before.stores.keys():
+            _sync_tree(self.layout.stores / store)
+        _publish(self.layout, state)
+
+    def _build(self, parts: Sequence[Part]) -> str:
+        return stores.build(self.layout, self._stores, parts, self.iris)
+
+
+def _publish(layout: Layout, state: State) -> None:
+    """Write the state's folder, then point `current` at it: the one step that commits."""
+    draft = layout.states / f"draft-{secrets.token_hex(6)}"
+    (draft / "runs").mkdir(parents=True)
+    (draft / "state.json").write_text(state.to_json(), encoding="utf-8")
+    for part in state.parts:
+        if part.kind == "run":
+            (draft / "runs" / part.name).symlink_to(f"../../../parts/{part.id}")
+        elif part.kind == "study":
+            (draft / "study").symlink_to(f"../../parts/{part.id}")
+    _sync_tree(draft)
+    for name in ("runs", "study"):
+        if not (layout.root / name).is_symlink():
+            (layout.root / name).symlink_to(f"current/{name}")
+    (draft / "link").symlink_to(f"data/states/{state.id}")
+    folder = draft.rename(layout.states / state.id)
+    for path in (layout.parts, layout.stores, layout.states):
+        _sync(path)
+    (folder / "link").replace(layout.current)
+    _sync(layout.root)
+
+
+def _restore_links(layout: Layout) -> None:
+    """Put back the links that copying dropped or turned into folders."""
+    state = layout.state()
+    links = [layout.root / name for name in ("runs", "study", "current")]
+    if not state.parts or all(link.is_symlink() for link in links):
+        return
+    for part in state.parts:
+        copy = layout.root / "runs" / part.name
+        if part.kind == "run" and copy.is_dir():
+            for path in copy.iterdir():  # Whatever the user saved beside the tables.
+                if not (layout.parts / part.id / path.name).exists():
+                    path.rename(layout.parts / part.id / path.name)
+    for link in links:
+        if link.is_dir() and not link.is_symlink():
+            shutil.rmtree(link)
+    number = max(int(path.name) for path in layout.states.glob("[0-9]*"))
+    _publish(layout, replace(state, id=str(number + 1)))
+
+
+def _sync_tree(folder: Path) -> None:
+    for path in [*folder.rglob("*"), folder]:
+        if not path.is_symlink():
+            _sync(path)
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
