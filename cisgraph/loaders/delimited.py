@@ -3,9 +3,7 @@
 import csv
 import io
 import re
-import zlib
 from collections.abc import Collection, Iterator
-from lzma import LZMAError
 from pathlib import Path
 
 import numpy as np
@@ -46,17 +44,10 @@ def read_blocks(path: Path, size: int = BLOCK_BYTES) -> Iterator[bytes]:
         raise InputError("This is a folder, and a file is needed.", path) from None
     except PermissionError:
         raise InputError("You have no permission to read this file.", path) from None
-    except (OSError, EOFError, ImportError, zlib.error, LZMAError, _isal_error()) as error:
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # each decompressor that xopen may pick has errors of its own
         raise InputError(f"The file is damaged or cut short ({error}).", path) from None
-
-
-def _isal_error() -> type[Exception]:
-    """What xopen's fast gzip reader raises, on the platforms that have it."""
-    try:
-        from isal.isal_zlib import error
-    except ImportError:
-        return zlib.error
-    return error
 
 
 def decode(block: bytes, name: str, line: int = 1) -> str:

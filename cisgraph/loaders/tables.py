@@ -286,7 +286,7 @@ def as_polars(table: Any, name: str) -> pl.DataFrame:
     columns = []
     for column, values in found:
         if isinstance(values.dtype, pd.SparseDtype):
-            values = values.sparse.to_dense()
+            values = values.astype(values.dtype.subtype)
         numeric = pd.api.types.is_numeric_dtype(values)
         columns.append(pl.from_pandas(values if numeric else values.astype("string")).alias(column))
     return pl.DataFrame(columns)

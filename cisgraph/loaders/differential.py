@@ -1,0 +1,91 @@
+"""Differential results from DESeq2, edgeR, limma or Seurat."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import polars as pl
+
+from cisgraph.errors import examples
+from cisgraph.loaders.coordinates import (
+    REGION,
+    coordinate_columns,
+    parse_region_ids,
+    read_intervals,
+    region_names,
+)
+from cisgraph.loaders.matrix import is_one_based
+from cisgraph.loaders.names import ANY_NAME, GENE_ID, SYMBOL, GeneNames, share
+from cisgraph.loaders.specs import locate
+from cisgraph.loaders.tables import Source, Table, read_table
+
+FOLD_CHANGE = ("log2FoldChange", "logFC", "log2FC", "avg_log2FC", "logfoldchanges", "lfc", "Fold")
+PADJ = ("padj", "FDR", "adj.P.Val", "p_val_adj", "pvals_adj", "qvalue", "adjusted_p_value", "p_adjusted")
+_POPULATION = ("population", "cluster", "group", "cell_type")
+
+Finder = Callable[[Table], pl.Series]
+"""Gives the study's row for each row of a table, or null."""
+
+
+def read_differential(given: Source, folder: Path, find: Finder, what: str, notes: list[str]) -> pl.DataFrame:
+    """row, population, log2_fold_change and padj of the rows that were tested.
+
+    `given` is one table, or a dict of each population's table against the others.
+    """
+    parts = []
+    for population, source in given.items() if isinstance(given, dict) else [(None, given)]:
+        table = read_table(
+            locate(source, folder), header=True, known=(*FOLD_CHANGE, *PADJ), name="the differential table"
+        )
+        change, padj = table.numbers(table.require(*FOLD_CHANGE)), table.numbers(table.require(*PADJ))
+        table.refuse((padj < 0) | (padj > 1), "The adjusted p-value {} is not between 0 and 1.", padj)
+        column = table.find(*_POPULATION) if population is None else None
+        rows = find(table)
+        part = pl.DataFrame({"row": rows, "log2_fold_change": change, "padj": padj})
+        part = part.with_columns(population=table.text(column) if column else pl.lit(population, pl.String))
+        part = part.select("row", "population", "log2_fold_change", "padj").drop_nulls(
+            ["row", "log2_fold_change", "padj"]
+        )
+        notes.append(
+            f"Differential: {share(rows.count(), len(table))} rows of {Path(table.name).name} "
+            f"are the study's {what}, "
+            f"and {part.height:,} of those were tested."
+        )
+        parts.append(part)
+    return pl.concat(parts)
+
+
+def gene_finder(index: GeneNames, genes: pl.Series) -> Finder:
+    def find(table: Table) -> pl.Series:
+        found = (table.find(*GENE_ID), table.find(*SYMBOL), table.find(*ANY_NAME))
+        columns = [column for column in found if column]
+        ids = [table.text(column) for column in dict.fromkeys([*columns, table.columns[0]])]
+        return _first_found([index.rows(names) for names in ids], ids[0], genes, table)
+
+    return find
+
+
+def region_finder(regions: pl.DataFrame) -> Finder:
+    """`regions` has name and label, and row: the study's region that each stands for."""
+
+    def look_up(keys: pl.Series, column: str) -> pl.Series:
+        index = regions.select("row", key=column).unique("key", keep="first")
+        return keys.to_frame("key").join(index, on="key", how="left", maintain_order="left")["row"]
+
+    def find(table: Table) -> pl.Series:
+        ids = table.text(table.find(*REGION, *ANY_NAME, "Geneid") or table.columns[0])
+        rows = [look_up(ids, "label"), look_up(region_names(parse_region_ids(ids)), "name")]
+        if coordinate_columns(table):
+            places = read_intervals(table, one_based=is_one_based(table))
+            rows.insert(0, look_up(region_names(places), "name"))
+        return _first_found(rows, ids, regions["label"], table)
+
+    return find
+
+
+def _first_found(rows: list[pl.Series], ids: pl.Series, known: pl.Series, table: Table) -> pl.Series:
+    found = pl.select(pl.coalesce(rows)).to_series()
+    if not found.count():
+        raise table.error(
+            f"No row is in the matrix. This table has {examples(ids)}; the matrix has {examples(known)}."
+        )
+    return found

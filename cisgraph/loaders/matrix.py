@@ -1,0 +1,184 @@
+"""A table of features by samples: which columns describe the rows, and the numbers in the rest."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
+from urllib.parse import unquote
+
+import numpy as np
+import polars as pl
+
+from cisgraph.errors import did_you_mean, examples
+from cisgraph.loaders.coordinates import CHROM, END, REGION, START, coordinate_columns
+from cisgraph.loaders.layout import fold
+from cisgraph.loaders.names import ANY_NAME, GENE_ID, SYMBOL
+from cisgraph.loaders.specs import MatrixSpec
+from cisgraph.loaders.tables import MISSING, Source, Table, TableReader
+from cisgraph.loaders.values import Values, keep_rows
+
+ID_COLUMNS = (*SYMBOL, *GENE_ID, *ANY_NAME, *REGION, "00Annotation")
+_ABOUT_ROWS = {
+    fold(name)
+    for name in (
+        *ID_COLUMNS, *CHROM, "strand", "length", "width", "gene_length", "effective_length", "description",
+        "biotype", "gene_biotype", "gene_type", "short_description", "association_with_transcript", "hgnc_id",
+        "uniprot_id", "transcript_id", "transcript_id(s)", "tss", "gc", "percentage_gc", "copies", "baseMean",
+        "log2FoldChange", "lfcSE", "logFC", "logCPM", "pvalue", "padj", "FDR", "Peak Score",
+        "Focus Ratio/Region Size", "Distance to TSS", "CpG%", "GC%",
+    )
+}  # fmt: skip
+_BESIDE_COORDINATES = {fold(name) for name in (*START, *END, "score", "summit")}
+_SUMMARY_ROW = (
+    r"^(?:\d\dSTAT:|__[a-z]+_[a-z_]+$|__ambiguous$|N_(?:unmapped|multimapping|noFeature|ambiguous)$"
+    r"|(?i:(?:grand )?totals?:?$))"
+)
+_NUMBER_LIKE = r"^[-+−(]?[\d.,]*\d[\d.,'’ \xa0\u202f]*(?:[eE][-+]?\d+)?[%)]?$"
+_ALIGNMENT = re.compile(
+    r"(?i)(?:[._-]?(?:Aligned|sortedByCoord|out|sorted|sort|markdup|dedup|m[LR]b|clN)(?=\.))*\.(?:[bs]|cr)am$"
+)
+_HOMER_SAMPLE = re.compile(r"(.+?)/? (?:Tag Count in |(?:reads|FPKM|RPKM|TPM)\b.*Total|\(\d[\d.]* [Tt]otal)")
+
+
+@dataclass
+class RawMatrix:
+    """A matrix as its file has it."""
+
+    labels: Table
+    """The columns that describe the rows."""
+    values: Values
+    samples: list[str]
+    notes: list[str] = field(default_factory=list)
+    sheet: pl.DataFrame | None = None
+    """sample, population and more, where the file itself says what its samples are."""
+
+    def filter(self, keep: pl.Series) -> "RawMatrix":
+        """Overwrites `values`."""
+        values = keep_rows(self.values, keep.arg_true().to_numpy())
+        return replace(self, labels=self.labels.filter(keep), values=values)
+
+
+def is_homer(table: Table) -> bool:
+    return table.columns[0].startswith(("PeakID", "Transcript/RepeatID")) and table.find("strand") is not None
+
+
+def is_one_based(table: Table) -> bool:
+    """Whether the coordinate columns are from HOMER, featureCounts, MACS's .xls or a GRanges."""
+    is_feature_counts = table.find("Geneid") is not None and table.find("Length") is not None
+    return is_homer(table) or is_feature_counts or table.find("abs_summit", "seqnames") is not None
+
+
+def open_matrix(source: Source, sheet: str | None, name: str) -> TableReader:
+    return TableReader(source, header=True, known=(*ID_COLUMNS, *CHROM, *START, *END), sheet=sheet, name=name)
+
+
+def read_matrix(source: Source, spec: MatrixSpec, name: str) -> RawMatrix:
+    reader = open_matrix(source, spec.sheet, name)
+    head = reader.head
+    named = [spec.id_column] if spec.id_column else []
+    if absent := [column for column in named if head.find(column) is None]:
+        raise head.error(f"There is no column {absent[0]!r}.{did_you_mean(absent[0], head.columns)}")
+    about, columns = split_columns(head, {head.require(column) for column in named}, spec)
+    labels, values = _read_rows(reader, about, columns)
+    matrix = RawMatrix(labels, values, tidy_sample_names(columns))
+    odd = [column for column in about[1:] if fold(column) not in _ABOUT_ROWS | _BESIDE_COORDINATES]
+    if odd and not is_homer(head):
+        matrix.notes.append(f"columns of text are not samples: {examples(odd)}.")
+    return drop_summary_rows(_transposed(matrix) if spec.transpose else matrix)
+
+
+def split_columns(head: Table, named: Collection[str], spec: MatrixSpec) -> tuple[list[str], list[str]]:
+    """The columns that describe the rows, and the columns of samples."""
+    if not len(head):
+        raise head.error("The table has a header and no rows.")
+    has_coordinates = coordinate_columns(head) is not None
+    known = _ABOUT_ROWS | _BESIDE_COORDINATES if has_coordinates else _ABOUT_ROWS
+    about = {column for column in head.columns if column in named or fold(column) in known}
+    about.update(_text_columns(head))
+    if is_homer(head) and (last := head.find("Gene Type", "Annotation/Divergence")):
+        about.update(head.columns[: head.columns.index(last) + 1])
+    first = head.columns[0]
+    if first == "column_1" or not (about or getattr(spec, "regions", None) is not None):
+        about.add(first)
+    columns = [column for column in head.columns if column not in about]
+    if unnamed := [column for column in columns if re.fullmatch(r"column_\d+", column)]:
+        raise head.error(f"Column {unnamed[0][7:]} has values and no sample name.")
+    if not columns:
+        advice = " Run annotatePeaks.pl with -d and your tag directories." if is_homer(head) else ""
+        raise head.error(
+            f"No column holds a sample's numbers. The columns are {examples(head.columns, 6)}.{advice}"
+        )
+    if _header_is_data(head, columns):
+        raise head.error(
+            f"The first row is data ({examples(head.columns)}). Add a header with the sample names."
+        )
+    return [column for column in head.columns if column in about], columns
+
+
+def _text_columns(head: Table) -> list[str]:
+    cells = pl.col(pl.String)
+    given = cells.is_not_null() & ~cells.str.to_lowercase().is_in(MISSING)
+    text = head.frame.select(cells.str.strip_chars().str.contains(_NUMBER_LIKE).sum() * 2 < given.sum())
+    others = [name for name, kind in head.frame.schema.items() if not kind.is_numeric() and name not in text]
+    return [column.name for column in text if column[0]] + [
+        name for name in others if head.frame.schema[name] not in (pl.Boolean, pl.Null)
+    ]
+
+
+def _header_is_data(head: Table, columns: list[str]) -> bool:
+    """Samples may be called 1, 2, 3, but not below a first cell that is itself a feature."""
+    first = head.columns[0]
+    all_numbers = pl.Series(columns).cast(pl.Float64, strict=False).null_count() == 0
+    return head.lines is not None and all_numbers and first != "column_1" and fold(first) not in _ABOUT_ROWS
+
+
+def _read_rows(reader: TableReader, about: list[str], columns: list[str]) -> tuple[Table, Values]:
+    values = np.empty((0, len(columns)), np.float32)
+    frames, lines = [], []
+    for batch in reader.batches(columns, complete=True):
+        numbers = batch.frame[columns]
+        if unread := [name for name, kind in numbers.schema.items() if not kind.is_numeric()]:
+            numbers = numbers.with_columns(batch.numbers(name) for name in unread)
+        done = len(values)
+        # Growing in place lets the system move pages, where joining batches would need twice the memory.
+        values.resize((done + len(batch), len(columns)), refcheck=False)
+        values[done:] = numbers.cast(pl.Float32).to_numpy()
+        frames.append(batch.frame[about] if about else pl.DataFrame({"row": range(done, len(values))}))
+        lines += [] if batch.lines is None else [batch.lines]
+    return replace(reader.head, frame=pl.concat(frames), lines=pl.concat(lines) if lines else None), values
+
+
+def _transposed(matrix: RawMatrix) -> RawMatrix:
+    samples = matrix.labels.text(matrix.labels.columns[0], required=True)
+    matrix.labels.refuse(~samples.is_first_distinct(), "Sample {} has more than one row.", samples)
+    labels = Table(pl.DataFrame({"id": matrix.samples}), matrix.labels.name)
+    return RawMatrix(labels, np.ascontiguousarray(matrix.values.T), samples.to_list(), matrix.notes)
+
+
+def drop_summary_rows(matrix: RawMatrix) -> RawMatrix:
+    """Without the totals that HTSeq, STAR, FANTOM5 and spreadsheets add."""
+    ids = matrix.labels.text(matrix.labels.columns[0])
+    is_summary = ids.str.contains(_SUMMARY_ROW).fill_null(False)
+    if not is_summary.any():
+        return matrix
+    matrix.notes.append(f"summary rows were left out: {examples(ids.filter(is_summary))}.")
+    return matrix.filter(~is_summary)
+
+
+def tidy_sample_names(columns: list[str]) -> list[str]:
+    """Sample names without what featureCounts, HOMER and FANTOM5 wrap them in, if they stay distinct."""
+    for level in (0, 1):
+        names = [_tidy(column, level) for column in columns]
+        if len(set(names)) == len(columns) and all(names):
+            return names
+    return columns
+
+
+def _tidy(column: str, level: int) -> str:
+    if re.search(r"\.CNhs\d+\.", column):
+        return re.sub(r"^(?:tpm|counts)(?:\.| of )", "", unquote(column))
+    homer = _HOMER_SAMPLE.match(column)
+    if not homer and not _ALIGNMENT.search(column):
+        return column
+    path = PurePosixPath(homer[1] if homer else _ALIGNMENT.sub("", column) + "\0")
+    return (path.parent.name if level else path.name).rstrip("\0")

@@ -1,0 +1,81 @@
+"""From a study file's matrix table to numbers in known units, whichever format holds them."""
+
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+import polars as pl
+
+from cisgraph.errors import InputError, did_you_mean, examples
+from cisgraph.loaders.matrix import RawMatrix, read_matrix
+from cisgraph.loaders.names import share
+from cisgraph.loaders.specs import ExpressionSpec, MatrixSpec, locate, per_sample_files
+from cisgraph.loaders.values import Values, contradiction, merge_rows, normalise_counts, row_blocks
+from cisgraph.study import Matrix, Units
+
+CELL_SUFFIXES = (".h5ad", ".h5mu")
+
+
+def read_measurements(spec: MatrixSpec, folder: Path, name: str) -> RawMatrix:
+    """The matrix as given, once its values agree with its units. `name` is for messages on DataFrames."""
+    of_genes = isinstance(spec, ExpressionSpec)
+    source = locate(spec.file, folder)
+    if files := per_sample_files(spec.file, folder):
+        from cisgraph.loaders.per_sample import read_peak_files, read_quantifications
+
+        matrix = (read_quantifications if of_genes else read_peak_files)(files, spec)
+    elif source.suffix.lower() in CELL_SUFFIXES if isinstance(source, Path) else is_cells(source):
+        from cisgraph.loaders.cells import read_pseudobulks
+
+        matrix = read_pseudobulks(source, spec, of_genes=of_genes)
+    else:
+        matrix = read_matrix(source, spec, name)
+    _drop_ignored(matrix, spec.ignore_columns)
+    if not matrix.values.size:
+        raise matrix.labels.error("The table has no measurements.")
+    if found := contradiction(matrix.values, spec.units, of_genes=of_genes):
+        raise matrix.labels.error(*found)
+    return matrix
+
+
+def is_cells(source: object) -> bool:
+    return hasattr(source, "obs") and not hasattr(source, "columns")
+
+
+def _drop_ignored(matrix: RawMatrix, ignored: list[str]) -> None:
+    for column in ignored:
+        if column not in matrix.samples and column not in matrix.labels.columns:
+            hint = did_you_mean(column, matrix.samples)
+            raise InputError(
+                f"ignore_columns names {column!r}, which is no column.{hint}", matrix.labels.name
+            )
+    kept = [number for number, sample in enumerate(matrix.samples) if sample not in ignored]
+    matrix.values = keep_columns(matrix.values, kept)
+    matrix.samples = [matrix.samples[number] for number in kept]
+
+
+def keep_columns(values: Values, columns: list[int]) -> Values:
+    """The given columns, packed into the memory of `values`."""
+    if len(columns) == values.shape[1]:
+        return values
+    kept = values.reshape(-1)[: len(values) * len(columns)].reshape(len(values), len(columns))
+    for block in row_blocks(values):
+        kept[block] = values[block][:, columns]
+    return kept
+
+
+def finish(raw: RawMatrix, keys: pl.Series, units: str) -> tuple[Matrix, np.ndarray]:
+    """One normalised row per key, and the row of `raw` where each key first appears. Adds to `raw.notes`."""
+    values, firsts = merge_rows(raw.values, keys, is_log=units == "log")
+    if len(firsts) < keys.count():
+        repeated = keys.filter(~keys.is_first_distinct()).drop_nulls().unique(maintain_order=True)
+        action = "the row with the highest mean was kept" if units == "log" else "their rows were summed"
+        raw.notes.append(f"{repeated.len():,} names repeat ({examples(repeated, 3)}); {action}.")
+    if missing := sum(int(np.isnan(values[block]).sum()) for block in row_blocks(values)):
+        raw.notes.append(f"{share(missing, values.size)} values are missing, and stay so.")
+    scale = None
+    if units == "counts":
+        scale, positive_only = normalise_counts(values, raw.samples, raw.labels.name)
+        if positive_only:
+            raw.notes.append("too few rows have no zero, so size factors come from positive counts only.")
+    return Matrix(values, raw.samples, cast(Units, units), scale), firsts

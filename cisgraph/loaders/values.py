@@ -1,0 +1,149 @@
+"""A matrix's numbers: checking their units, merging repeated rows and normalising counts."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from cisgraph.errors import InputError, examples
+from cisgraph.study import Units
+
+Values = NDArray[np.float32]
+
+LARGEST_LOG = 64
+"""No log2 measurement is above this."""
+LARGEST_USUAL_LOG = 25
+_BLOCK_CELLS = 4_000_000
+
+
+def row_blocks(values: Values) -> Iterator[slice]:
+    """Slices of rows that are small enough to copy."""
+    rows = max(1, _BLOCK_CELLS // max(1, values.shape[1]))
+    return (slice(start, start + rows) for start in range(0, len(values), rows))
+
+
+def _some_positive(values: Values) -> Values:
+    some = values[:: max(1, values.size // 1_000_000)]
+    return some[some > 0]
+
+
+def _extremes(values: Values) -> tuple[float, float]:
+    return float(np.fmin.reduce(values, axis=None)), float(np.fmax.reduce(values, axis=None))
+
+
+def likely_units(values: Values, *, of_genes: bool = True) -> Units:
+    """The units that the values look like."""
+    lowest, highest = _extremes(values)
+    positive = _some_positive(values)
+    if lowest < 0:
+        return "log"
+    if (positive == np.rint(positive)).all():
+        return "counts"
+    is_narrow = highest < LARGEST_USUAL_LOG and highest < 12 * np.median(positive)
+    return "log" if is_narrow and (of_genes or positive.size > 0.9 * min(values.size, 1e6)) else "normalised"
+
+
+def contradiction(values: Values, units: str, *, of_genes: bool) -> tuple[str, int | None] | None:
+    """What in the values contradicts `units`, and the first row that shows it."""
+    lowest, highest = _extremes(values)
+    if np.isnan(lowest):
+        return "Every value is missing.", None
+    if np.isinf(lowest) or np.isinf(highest):
+        return "A value is infinite. Write NA for a missing one.", int(np.isinf(values).any(axis=1).argmax())
+    likely = likely_units(values, of_genes=of_genes)
+    advice = f'but units = "{units}". The likely units are "{likely}".'
+    if units != "log" and lowest < 0:
+        return f"Values are negative (down to {lowest:g}), {advice}", int((values < 0).any(axis=1).argmax())
+    if units == "log" and highest > LARGEST_LOG:
+        advice = advice.replace('are "log"', 'are "normalised"')
+        return f"Values reach {highest:g}, {advice}", int((values > LARGEST_LOG).any(axis=1).argmax())
+    if units == "counts" and likely != "counts":
+        # Salmon and RSEM estimate counts: many are still whole, and a library has millions.
+        positive = _some_positive(values)
+        depth = np.median(column_sums(values))
+        if (positive == np.rint(positive)).mean() < 0.15 and depth < 2e6:
+            return f"Few values are whole numbers, {advice}", None
+    if units == "normalised" and likely == "log" and of_genes and len(values) >= 2000 and highest > 8:
+        return f"No value of {len(values):,} genes is above {highest:.3g}, {advice}", None
+    return None
+
+
+def column_sums(values: Values) -> NDArray[np.float64]:
+    sums = np.zeros(values.shape[1])
+    for block in row_blocks(values):
+        sums += np.nansum(values[block], axis=0, dtype=np.float64)
+    return sums
+
+
+def keep_rows(values: Values, rows: NDArray[np.integer]) -> Values:
+    """The given rows, which ascend, moved up within `values` so that no second matrix is needed."""
+    if len(rows) == len(values):
+        return values
+    kept = values[: len(rows)]
+    for block in row_blocks(kept):
+        kept[block] = values[rows[block]]
+    return kept
+
+
+def merge_rows(values: Values, keys: pl.Series, *, is_log: bool) -> tuple[Values, NDArray[np.uint32]]:
+    """One row per key, in order of first appearance, and the row where each first appeared.
+
+    Rows with one key are summed, and a sum with a missing part is missing. Logs cannot be summed:
+    the row with the highest mean stands for them. Rows with a null key are dropped. Overwrites `values`.
+    """
+    rows = keys.to_frame("key").with_row_index("row").drop_nulls()
+    is_first = rows["key"].is_first_distinct()
+    if not is_first.all():
+        repeats = rows.with_columns(first=pl.col("row").first().over("key")).filter(~is_first)
+        for row, first in repeats.select("row", "first").iter_rows():
+            if not is_log:
+                values[first] += values[row]
+            elif _mean(values[row]) > _mean(values[first]):
+                values[first] = values[row]
+    firsts = rows["row"].filter(is_first).to_numpy()
+    return keep_rows(values, firsts), firsts
+
+
+def _mean(row: Values) -> float:
+    measured = row[~np.isnan(row)]
+    return float(measured.mean()) if measured.size else -np.inf
+
+
+def normalise_counts(values: Values, samples: list[str], file: str) -> tuple[list[float], bool]:
+    """Scale counts in place by median-of-ratios size factors, to a geometric mean column sum of a million.
+
+    Returns what each column was multiplied by, and whether the positive-counts variant was needed.
+    """
+    sums = column_sums(values)
+    if empty := [sample for sample, total in zip(samples, sums, strict=True) if total == 0]:
+        cause = (
+            f"These samples have no counts: {examples(empty)}. List them in ignore_columns to leave them out."
+        )
+        raise InputError(cause, file)
+    is_complete = np.concatenate([(values[block] > 0).all(axis=1) for block in row_blocks(values)])
+    positive_only = is_complete.sum() < max(1, min(100, len(values) // 10))
+    rows = np.arange(len(values)) if positive_only else np.flatnonzero(is_complete)
+    factors = _size_factors(values, rows)
+    scale = 1e6 / np.exp(np.log(sums / factors).mean()) / factors
+    for block in row_blocks(values):
+        values[block] = values[block] * scale
+    return scale.tolist(), bool(positive_only)
+
+
+def _size_factors(values: Values, rows: NDArray[np.intp]) -> NDArray[np.float64]:
+    """Each column's median ratio of its positive counts to their rows' geometric means.
+
+    As in DESeq2's poscounts, a zero adds nothing to the sum of logs but counts as a sample.
+    """
+    reference = np.empty(len(rows))
+    for block in row_blocks(values[: len(rows)]):
+        counts = values[rows[block]]
+        logs = np.log(np.where(counts > 0, counts, 1), dtype=np.float64)
+        reference[block] = logs.sum(axis=1) / np.maximum(1, (~np.isnan(counts)).sum(axis=1))
+    factors = []
+    for start in range(0, values.shape[1], 16):
+        for counts in np.ascontiguousarray(values[rows, start : start + 16].T):
+            positive = counts > 0
+            factors.append(np.median(np.log(counts[positive], dtype=np.float64) - reference[positive]))
+    return np.exp(factors)
