@@ -17,6 +17,8 @@ def site_files(folder: Path) -> list[Path]:
     bound = [path for path in files + sorted(folder.glob("*/beds/*")) if is_footprints(path)]
     fimo = [*folder.glob("fimo.tsv"), *sorted(folder.glob("*/fimo.tsv"))]
     peaks = [path for path in files if _SITE_FILE.search(path.name)]
+    called = {file_stem(path.name) for path in peaks if "_summits." not in path.name}
+    peaks = [path for path in peaks if "_summits." not in path.name or file_stem(path.name) not in called]
     found = bound or fimo or peaks or [path for path in files if _TABLE_FILE.search(path.name)]
     if not found:
         held = examples(path.name for path in folder.iterdir())

@@ -24,6 +24,7 @@ from cisgraph.loaders.coordinates import (
     parse_region_ids,
     read_intervals,
 )
+from cisgraph.loaders.delimited import read_blocks
 from cisgraph.loaders.tables import Source, Table, TableReader, is_path
 
 TF = ("tf", "tf_name", "tf_symbol", "transcription_factor", "factor", "regulator", "TFBS_name", "motif_name",
@@ -51,6 +52,8 @@ Reading = Callable[[Table], Hits]
 
 def read_hits(source: Source, spec: BindingSpec, labels: pl.Series, *, in_folder: bool) -> Iterator[Hits]:
     """The hits of one table of any kind, in batches. `labels` are the ids that regions go by."""
+    if in_folder and not next(read_blocks(source, 1 << 10), b"").strip():
+        return
     reader = TableReader(source, known=_KNOWN, sheet=spec.sheet, name="the binding table")
     head, path = reader.head, Path(source) if is_path(source) else None
     if not len(head):
@@ -62,7 +65,7 @@ def read_hits(source: Source, spec: BindingSpec, labels: pl.Series, *, in_folder
     elif (
         not in_folder
         and spec.tf_column is None
-        and not _text_column(head, TF)
+        and not (place and _text_column(head, TF))
         and (numeric := matrix_columns(head, place))
     ):
         read = lambda table: Hits(matrix_hits(table, place, numeric, spec.min_score), table)  # noqa: E731
@@ -102,7 +105,7 @@ def _sites(
     tf = _tf_column(head, spec, place, named_by_file=in_folder and not footprints)
     if tf is None and (path is None or (len(place) == 1 and not in_folder)):
         raise head.error(
-            f"The table needs a column called 'tf', or tf_column to name it. It has {examples(head.columns, 8)}."
+            f"The table needs a column called 'tf', or tf_column. It has {examples(head.columns, 8)}."
         )
     score = _score_column(head, spec, (*place, tf))
     bound = [column for column in head.columns if footprints and column.endswith("_bound")]
@@ -146,6 +149,8 @@ def _tf_column(head: Table, spec: BindingSpec, place: tuple[str, ...], named_by_
     if named_by_file or not others:
         return None
     column = _text_column(head, _MAYBE_TF) if head.has_header and len(others) > 1 else others[0]
+    if column and head.text(column).str.to_uppercase().is_in(["TRUE", "FALSE"]).all():
+        raise head.error("A matrix of TRUE and FALSE needs a header with a name for every column.")
     return None if column is None or head.text(column).str.contains(_PEAK_NAME).all() else column
 
 

@@ -1,17 +1,25 @@
 """From the [binding] table to unique TF-region pairs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from cisgraph.errors import InputError, examples
+from cisgraph.loaders.assemblies import standard_assembly
+from cisgraph.loaders.binding import scanning
 from cisgraph.loaders.binding.folder import site_files
-from cisgraph.loaders.binding.formats import Hits, read_hits
+from cisgraph.loaders.binding.formats import read_hits
+from cisgraph.loaders.binding.genome import region_sequences
+from cisgraph.loaders.binding.jaspar import RELEASE, jaspar_motifs
 from cisgraph.loaders.binding.motif_names import tfs_of_motifs
+from cisgraph.loaders.binding.motifs import read_motifs
 from cisgraph.loaders.binding.placing import Placer
 from cisgraph.loaders.binding.spec import BindingSpec, located
-from cisgraph.loaders.tables import is_path
+from cisgraph.loaders.tables import Source, is_path
+
+QUICK_REGIONS = 2_000
 
 
 @dataclass(frozen=True)
@@ -23,15 +31,36 @@ class Binding:
     notes: list[str]
 
 
+@dataclass(frozen=True)
+class _Sites:
+    placed: pl.DataFrame
+    """motif, region and score."""
+    motifs: set[str]
+    notes: list[str]
+
+
 def load_binding(
-    spec: BindingSpec, folder: Path, regions: pl.DataFrame, assembly: str | None = None
+    spec: BindingSpec,
+    folder: Path,
+    regions: pl.DataFrame,
+    assembly: str | None = None,
+    *,
+    quick: bool = False,
 ) -> Binding:
     """Find the TFs in each of `regions` (name, chrom, start, end, and perhaps label, the user's id).
 
-    Paths are relative to `folder`, and `assembly` is the study's.
+    Paths are relative to `folder`, and `assembly` is the study's. With `quick`, which is for checking a
+    study, a genome is checked in full but only a sample of the regions is scanned.
     """
-    placed, motifs, notes = _read(spec, located(spec.file, folder), regions)
-    tfs, map_notes = tfs_of_motifs(motifs, located(spec.motif_map, folder))
+    if len({standard_assembly(name) or name.casefold() for name in (spec.assembly, assembly) if name}) > 1:
+        raise InputError(
+            f"The binding data is on {spec.assembly} and the study on {assembly}. Lift one over."
+        )
+    if spec.genome is None:
+        sites = _read(spec, located(spec.file, folder), regions)
+    else:
+        sites = _scan(spec, folder, regions, assembly or spec.assembly, quick)
+    tfs, map_notes = tfs_of_motifs(sites.motifs, located(spec.motif_map, folder))
     tf_names = sorted({tf for names in tfs.values() for tf in names})
     number = {tf: row for row, tf in enumerate(tf_names)}
     links = pl.DataFrame(
@@ -39,33 +68,66 @@ def load_binding(
         schema={"motif": pl.Categorical, "tf": pl.UInt32},
         orient="row",
     )
-    pairs = _best_sites(placed.join(links, on="motif"))
+    pairs = _best_sites(sites.placed.join(links, on="motif"))
     names = pl.Series("tf_name", tf_names, pl.String).gather(pairs["tf"])
     bound = pairs["region"].n_unique()
     summary = (
         f"Binding: {pairs.height:,} TF-region pairs of {pairs['tf'].n_unique():,} TFs, "
         f"in {bound:,} of {regions.height:,} regions ({bound / regions.height:.0%})."
     )
-    return Binding(pairs.select(names, "region", "score"), tf_names, [*notes, *map_notes, summary])
+    return Binding(pairs.select(names, "region", "score"), tf_names, [*sites.notes, *map_notes, summary])
 
 
-def _read(spec: BindingSpec, source: Path, regions: pl.DataFrame) -> tuple[pl.DataFrame, set[str], list[str]]:
+def _read(spec: BindingSpec, source: Source, regions: pl.DataFrame) -> _Sites:
     in_folder = is_path(source) and source.is_dir()
+    name = str(source) if is_path(source) else "the binding table"
     placer, weak = Placer(regions), 0
     for table in site_files(source) if in_folder else [source]:
         for hits in read_hits(table, spec, placer.labels, in_folder=in_folder):
-            strong = (
-                hits.frame if spec.min_score is None else hits.frame.filter(pl.col("score") >= spec.min_score)
-            )
-            weak += hits.frame.height - strong.height
-            placer.add(Hits(strong, hits.table, hits.in_peaks))
-    placed = placer.finish(str(source) if is_path(source) else "the binding table", spec.assembly is None)
-    notes = [
-        f"{placer.matched:,} of {placer.sites:,} binding sites ({placer.matched / placer.sites:.0%}) lie in a region."
-    ]
+            kept = hits.frame.filter(spec.min_score is None or pl.col("score") >= spec.min_score)
+            weak += hits.frame.height - kept.height
+            placer.add(replace(hits, frame=kept))
+    if not placer.sites:
+        raise InputError(
+            f"No site reaches min_score = {spec.min_score:g}." if weak else "There are no sites.", name
+        )
+    placed = placer.finish(name, check_assembly=spec.assembly is None)
+    share = placer.matched / placer.sites
+    notes = [f"{placer.matched:,} of {placer.sites:,} binding sites ({share:.0%}) lie in a region."]
     if weak:
         notes.append(f"{weak:,} more sites did not reach min_score.")
-    return placed, placer.motifs, notes
+    return _Sites(placed, placer.motifs, notes)
+
+
+def _scan(
+    spec: BindingSpec, folder: Path, regions: pl.DataFrame, assembly: str | None, quick: bool
+) -> _Sites:
+    genome, motif_file = located(spec.genome, folder), located(spec.motifs, folder)
+    motifs = jaspar_motifs(spec.taxon) if motif_file is None else read_motifs(motif_file)
+    sequences, notes = region_sequences(genome, regions, assembly)
+    shares = scanning.background(sequences)
+    scorers = [scanning.prepare(motif, shares, spec.pvalue) for motif in motifs]
+    loosest = max(spec.pvalue, scanning.LOOSEST_PERFECT_MATCH)
+    usable = [scorer for scorer in scorers if scorer.pvalue <= loosest]
+    if not usable:
+        raise InputError("Every motif is so short or vague that it would match most regions.", motif_file)
+    source = f"{RELEASE} CORE {spec.taxon}" if motif_file is None else motif_file.name
+    notes.append(f"Scanned both strands with {len(usable):,} motifs of {source}, at p ≤ {spec.pvalue:g}.")
+    if short := sum(scorer.pvalue > spec.pvalue for scorer in usable):
+        notes.append(
+            f"{short:,} motifs are too short to reach that p-value; only their perfect matches count."
+        )
+    if vague := [scorer.name.split("\t")[-1] for scorer in scorers if scorer.pvalue > loosest]:
+        notes.append(
+            f"{len(vague):,} motifs would match too many regions and were left out: {examples(vague)}."
+        )
+    if quick and (stride := len(sequences) // QUICK_REGIONS) > 1:
+        sequences = [b"" if row % stride else bases for row, bases in enumerate(sequences)]
+        notes.append(f"For this check only one region in {stride:,} was scanned.")
+    placed = scanning.scan(sequences, usable)
+    if placed.is_empty():
+        raise InputError(f"No motif matches in any region at p ≤ {spec.pvalue:g}.", genome)
+    return _Sites(placed, {scorer.name for scorer in usable}, notes)
 
 
 def _best_sites(sites: pl.DataFrame) -> pl.DataFrame:

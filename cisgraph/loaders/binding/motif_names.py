@@ -19,9 +19,9 @@ _DECORATED = [
         r"(?P<tf>.+?)(?:_HUMAN|_MOUSE)?\.H1\d[A-Z]+\..*",  # HOCOMOCO: GATA1_HUMAN.H11MO.0.A
         r"ENS[A-Z]*G\d+_LINE\d+_(?P<tf>[^_]+)_.*",  # chromVARmotifs: ENSG00000102145_LINE2073_GATA1_D_N7
         r"(?P<tf>[^/(]+)\([^/]*/.*",  # HOMER: Gata1(Zf)/K562-GATA1-ChIP-Seq/Homer
-        r"(?P<tf>[A-Za-z][A-Za-z\d.-]+)_\d{1,4}",  # ArchR: GATA1_383
     )
 ]
+_NUMBERED = re.compile(r"(?P<tf>[A-Za-z][^_\t]*)_(?P<number>\d{1,4})")
 _VARIANT = re.compile(r"[(_.]?var\.?\d\)?$")
 _PARTNERS = re.compile(r"\s*(?:::|[+;,])\s*")
 
@@ -44,12 +44,18 @@ def tfs_of_motifs(
             )
         notes.append(f"The motif map lists {len(listed):,} of the {len(motifs):,} names in the binding data.")
     others = [motif for motif in motifs if motif not in listed]
-    ids = {motif: found[0] for motif in others if (found := re.search(JASPAR_ID, motif))}
-    # TOBIAS drops the :: from a dimer's name, so JASPAR's own name is the better one.
-    needed = any(re.fullmatch(JASPAR_ID, motif) for motif in ids)
-    official = jaspar_names(required=needed) if ids else {}
-    named = {motif: _named(official.get(ids.get(motif, ""), motif)) for motif in others}
+    bare_ids = [motif for motif in others if re.fullmatch(JASPAR_ID, motif)]
+    official = jaspar_names() if bare_ids else _without_numbers(others)
+    named = {motif: _named(official.get(motif, motif)) for motif in others}
     return listed | named, notes
+
+
+def _without_numbers(motifs: list[str]) -> dict[str, str]:
+    """ArchR gives every motif a number of its own: GATA1_383. In TF_1 and TF_2 it is part of the name."""
+    found = [match for motif in motifs if (match := _NUMBERED.fullmatch(motif))]
+    numbers, names = {match["number"] for match in found}, {match["tf"] for match in found}
+    is_archr = len(numbers) == len(motifs) and len(names) > max(1, len(motifs) / 2)
+    return {match[0]: match["tf"] for match in found} if is_archr else {}
 
 
 def _named(motif: str) -> list[str]:
@@ -64,7 +70,7 @@ def _named(motif: str) -> list[str]:
 def _partners(name: str) -> list[str]:
     """The TFs of a dimer, such as GATA1::TAL1, or of a list."""
     name = _VARIANT.sub("", name) or name
-    if ":" in name and "::" not in name:
+    if re.match(r"[A-Z][A-Z\d-]*:[^:]", name):
         name = name.partition(":")[0]  # ReMap: GATA1:K-562
     return list(dict.fromkeys(filter(None, _PARTNERS.split(name)))) or [name]
 
@@ -85,7 +91,7 @@ def _read_map(source: Source) -> dict[str, list[str]]:
     else:
         motif, tf = table.columns[:2]
     table = table.filter(table.text(tf).is_not_null())
-    mapped = defaultdict(list)
+    mapped: dict[str, list[str]] = defaultdict(list)
     for name, tfs in zip(table.text(motif, required=True), table.text(tf), strict=True):
         for key in {name.casefold(), file_stem(name).casefold()}:
             mapped[key] += _partners(tfs)

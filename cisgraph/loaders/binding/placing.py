@@ -53,8 +53,6 @@ class Placer:
     def finish(self, file: str, check_assembly: bool) -> pl.DataFrame:
         """motif, region and score of every site in a region."""
         self._by_overlap()
-        if not self.sites:
-            raise InputError("There are no binding sites here.", file)
         if not self.matched:
             raise InputError(
                 f"No binding site lies in a region. Sites: {examples(self._example_sites)}. "
@@ -141,10 +139,6 @@ class Placer:
 
 def _no_region(hits: Hits, text: str) -> InputError:
     """The error for an id that is no region, at the first row that holds it."""
-    holds = pl.any_horizontal(pl.col(pl.String) == text)
-    rows = (
-        hits.table.frame.select(holds.arg_true()).to_series() if pl.String in hits.table.frame.dtypes else []
-    )
-    return hits.table.error(
-        f"{text!r:.80} is not a region such as chr1:100-200.", rows[0] if len(rows) else None
-    )
+    holding = ((cells == text).arg_true() for cells in hits.table.frame if cells.dtype == pl.String)
+    row = next((rows[0] for rows in holding if rows.len()), None)
+    return hits.table.error(f"{text!r:.80} is not a region such as chr1:100-200.", row)

@@ -18,21 +18,27 @@ class BindingSpec(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
-    file: Any = Field(None, description="A table of sites, or a folder with a file for each TF.")
-    sheet: str | None = Field(None, description="The sheet of a workbook.")
-    tf_column: str | int | None = Field(None, description="The column of TFs or motifs: its name or number.")
-    score_column: str | int | None = Field(None, description="The column of scores; higher is better.")
-    min_score: float | None = Field(None, description="Leave out sites that score below this.")
-    motif_map: Any = Field(None, description="A table of motifs (or file names) and their TFs.")
-    assembly: str | None = Field(None, description="The assembly of the sites, if you are sure of it.")
-
-    genome: Path | None = Field(None, description="A genome FASTA in which to scan the regions.")
-    motifs: Path | None = Field(
-        None, description="Your motifs (JASPAR, MEME, TRANSFAC). Default: JASPAR CORE."
+    file: Any = Field(default=None, description="A table of sites, or a folder with a file for each TF.")
+    sheet: str | None = Field(default=None, description="The sheet of a workbook.")
+    tf_column: str | int | None = Field(
+        default=None, description="The column of TFs or motifs: its name or number."
     )
-    taxon: Taxon = Field("vertebrates", description="Which part of JASPAR CORE to scan with.")
+    score_column: str | int | None = Field(
+        default=None, description="The column of scores; higher is better."
+    )
+    min_score: float | None = Field(default=None, description="Leave out sites that score below this.")
+    motif_map: Any = Field(default=None, description="A table of motifs (or file names) and their TFs.")
+    assembly: str | None = Field(
+        default=None, description="The assembly of the sites, if you are sure of it."
+    )
+
+    genome: Path | None = Field(default=None, description="A genome FASTA in which to scan the regions.")
+    motifs: Path | None = Field(
+        default=None, description="Your motifs (JASPAR, MEME, TRANSFAC). Default: JASPAR CORE."
+    )
+    taxon: Taxon = Field(default="vertebrates", description="Which part of JASPAR CORE to scan with.")
     pvalue: float = Field(
-        1e-5, gt=0, le=1e-3, description="A site's largest p-value, for one position and strand."
+        default=5e-5, gt=0, le=1e-3, description="A site's largest p-value, for one position and strand."
     )
 
     @model_validator(mode="after")

@@ -1,0 +1,83 @@
+"""The regions' sequences, from one pass over a genome FASTA. Nothing is written beside it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import polars as pl
+
+from cisgraph.errors import InputError, examples
+from cisgraph.loaders.assemblies import OVERHANG, chromosome_lengths, standard_assembly
+from cisgraph.loaders.coordinates import standard_chroms
+from cisgraph.loaders.extras import optional_module
+from cisgraph.progress import step
+
+_TO_BASES = bytes(byte & ~32 if byte in b"ACGTacgt" else ord("N") for byte in range(256))
+_MOST_UNKNOWN = 0.5
+
+
+def region_sequences(
+    path: Path, regions: pl.DataFrame, assembly: str | None
+) -> tuple[list[bytes], list[str]]:
+    """Each region's bases (A, C, G, T or N; none if the genome lacks its chromosome), and notes."""
+    waiting = regions.with_row_index("row").partition_by("chrom", as_dict=True)
+    sequences, seen = [b""] * regions.height, []
+    with step("Reading the genome", regions.height) as advance:
+        for chrom, bases in _records(path):
+            seen.append(chrom)
+            if (here := waiting.pop((chrom,), None)) is not None:
+                refuse_other_assembly(chrom, len(bases), assembly, path)
+                _refuse_overhang(here, len(bases), path)
+                for row, start, end in here.select("row", "start", "end").iter_rows():
+                    sequences[row] = bases[start:end].encode().translate(_TO_BASES)
+                advance(here.height)
+            if not waiting:
+                break
+    absent, lacking = examples(chrom for (chrom,) in waiting), sum(map(len, waiting.values()))
+    if lacking > _MOST_UNKNOWN * regions.height:
+        raise InputError(
+            f"{lacking:,} of {regions.height:,} regions are on chromosomes that this genome lacks: {absent}. "
+            f"It has {examples(seen)}.",
+            path,
+        )
+    note = f"{lacking:,} regions were not scanned, as the genome lacks their chromosomes: {absent}."
+    return sequences, [note] if lacking else []
+
+
+def _records(path: Path) -> Iterator[tuple[str, str]]:
+    needletail = optional_module("needletail", "motifs", "Reading a genome")
+    _refuse_other_files(path)
+    try:
+        for record in needletail.parse_fastx_file(str(path)):
+            name = next(iter(record.id.split()), "")
+            yield standard_chroms(pl.Series([name]))[0], record.seq
+    except needletail.NeedletailError as error:
+        raise InputError(f"This cannot be read as FASTA ({error}).", path) from None
+
+
+def _refuse_other_files(path: Path) -> None:
+    if path.suffix.lower() == ".2bit":
+        raise InputError("This is a 2bit file. Convert it to FASTA with twoBitToFa.", path)
+    if not path.is_file():
+        raise InputError("There is no such file.", path)
+
+
+def refuse_other_assembly(chrom: str, length: int, assembly: str | None, path: Path) -> None:
+    """Stop if a chromosome is not as long, to the kilobase, as it is in the study's assembly."""
+    known = standard_assembly(assembly)
+    expected = chromosome_lengths(known).get(chrom) if known else None
+    if expected and not 0 <= expected - length < 1000:
+        cause = (
+            f"{chrom} has {length:,} bases here, and about {expected:,} in {assembly}, the study's assembly."
+        )
+        raise InputError(f"This genome is another assembly: {cause}", path)
+
+
+def _refuse_overhang(regions: pl.DataFrame, length: int, path: Path) -> None:
+    beyond = regions.filter((pl.col("start") >= length) | (pl.col("end") > length + OVERHANG))
+    if beyond.height:
+        raise InputError(
+            f"The regions and the genome seem to be on different assemblies: {regions['chrom'][0]} has "
+            f"{length:,} bases here, and {beyond.height:,} regions lie past its end: "
+            f"{examples(beyond['name'], 2)}.",
+            path,
+        )
