@@ -82,6 +82,6 @@ def _search(
     rows = queries["row"].to_numpy()
     for begin in range(0, len(rows), _QUERIES_AT_ONCE):
         block = slice(begin, begin + _QUERIES_AT_ONCE)
-        met = index.search_values_batch(firsts[block], lasts[block])
+        met = index.search_values_batch(firsts[block].data, lasts[block].data)
         counts = np.fromiter(map(len, met), np.int64, len(met))
         yield rows[block].repeat(counts), np.fromiter(chain.from_iterable(met), np.uint32, counts.sum())
