@@ -1,6 +1,11 @@
+import os
+import shutil
 from pathlib import Path
 
 import pytest
+
+import cisgraph
+from cisgraph.simulate import simulate
 
 
 @pytest.fixture(scope="session")
@@ -10,3 +15,40 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the real studies are not at ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="session")
+def simulation(tmp_path_factory):
+    """A tiny simulated study on which both methods run."""
+    return simulate(tmp_path_factory.mktemp("study"), "tiny", seed=0)
+
+
+@pytest.fixture(scope="session")
+def workspace(simulation, tmp_path_factory):
+    """The workspace of `simulation`, with the run main. Tests must not change it."""
+    return cisgraph.run(simulation.study_file, tmp_path_factory.mktemp("workspace")).path
+
+
+@pytest.fixture
+def own_workspace(workspace, tmp_path):
+    """A copy of `workspace` that a test may change."""
+    return shutil.copytree(workspace, tmp_path / "workspace", symlinks=True)
+
+
+def _real_workspace(name, shared_data, tmp_path_factory):
+    """Run a real study, unless CISGRAPH_TEST_WORKSPACES names a folder of workspaces already made."""
+    if made := os.environ.get("CISGRAPH_TEST_WORKSPACES"):
+        return Path(made, name)
+    return cisgraph.run(shared_data / name / "study.toml", tmp_path_factory.mktemp(name)).path
+
+
+@pytest.fixture(scope="session")
+def heme(shared_data, tmp_path_factory):
+    """The workspace of the heme study. Tests must not change it."""
+    return _real_workspace("heme", shared_data, tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def brca(shared_data, tmp_path_factory):
+    """The workspace of the brca study. Tests must not change it."""
+    return _real_workspace("brca", shared_data, tmp_path_factory)
