@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from cisgraph.errors import SettingsError, examples
-from cisgraph.loaders.extras import optional_module
+from cisgraph.extras import optional_module
 from cisgraph.progress import step
 from cisgraph.study import Matrix
 

@@ -12,8 +12,8 @@ from typing import Any
 import polars as pl
 
 from cisgraph.errors import InputError, examples
+from cisgraph.extras import optional_module
 from cisgraph.loaders.delimited import LINE, decode, parse_block, read_blocks
-from cisgraph.loaders.extras import optional_module
 from cisgraph.loaders.layout import Layout, find_layout, fold
 
 Source = Any
@@ -43,6 +43,8 @@ class Table:
     """The line of each row; None where the source has no lines."""
     has_header: bool = True
     decimal_comma: bool = False
+    numbered: bool = True
+    """False where the rows were put together, so that a row's number would mean nothing to the user."""
 
     @property
     def columns(self) -> list[str]:
@@ -53,7 +55,7 @@ class Table:
 
     def error(self, cause: str, row: int | None = None) -> InputError:
         """An error that names this file and the line of `row`."""
-        if row is None:
+        if row is None or not self.numbered:
             return InputError(cause, self.name)
         if self.lines is None:
             return InputError(cause, f"{self.name}, row {row + 1}")

@@ -6,9 +6,9 @@ from pathlib import Path
 import polars as pl
 
 from cisgraph.errors import InputError, examples
+from cisgraph.extras import optional_module
 from cisgraph.loaders.assemblies import OVERHANG, chromosome_lengths, standard_assembly
 from cisgraph.loaders.coordinates import standard_chroms
-from cisgraph.loaders.extras import optional_module
 from cisgraph.progress import step
 
 _TO_BASES = bytes(byte & ~32 if byte in b"ACGTacgt" else ord("N") for byte in range(256))

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from cisgraph.extras import optional_module
 from cisgraph.loaders.binding.motifs import BASES, Motif
-from cisgraph.loaders.extras import optional_module
 
 JASPAR_ID = r"MA\d{4}\.\d+"
 RELEASE = "JASPAR2026"

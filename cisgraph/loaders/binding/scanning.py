@@ -17,9 +17,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from cisgraph.errors import CisgraphError
+from cisgraph.extras import optional_module
 from cisgraph.loaders.binding import matching
 from cisgraph.loaders.binding.motifs import BASES, Motif
-from cisgraph.loaders.extras import optional_module
 from cisgraph.progress import step
 
 PER_BIT = 100
