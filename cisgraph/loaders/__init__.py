@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from cisgraph.loaders.problems import Problems
 from cisgraph.loaders.study_file import StudyFile, read_study_file, study_from_mapping
 
 if TYPE_CHECKING:
@@ -14,4 +15,8 @@ def load_study(study_file: StudyFile) -> "Study":
     """Read, validate and join a study's inputs. The error lists every problem that was found."""
     from cisgraph.loaders.assemble import assemble
 
-    return assemble(study_file)
+    problems = Problems()
+    study = assemble(study_file, problems)
+    problems.raise_any()
+    assert study is not None
+    return study

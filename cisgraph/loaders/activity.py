@@ -44,9 +44,7 @@ def activity_by_region(raw: RawMatrix, spec: RegionMatrixSpec, folder: Path) -> 
     elif column and _holds_regions(labels, column):
         places = read_region_ids(labels, column, one_based=bool(spec.one_based))
     elif coordinate_columns(labels):
-        places = read_intervals(
-            labels, one_based=is_one_based(labels) if spec.one_based is None else spec.one_based
-        )
+        places = read_intervals(labels, one_based=not raw.zero_based and is_one_based(labels, spec.one_based))
     else:
         is_transposed = parse_region_ids(pl.Series(raw.samples))["start"].count() == len(raw.samples)
         raise labels.error(
@@ -85,7 +83,7 @@ def _places_from_bed(
 ) -> pl.DataFrame:
     """By the BED file's names; by position only if the matrix's rows are merely numbered."""
     bed = read_table(locate(spec.regions, folder), known=(*CHROM, *START, *END), name="the region table")
-    places = read_intervals(bed, one_based=is_one_based(bed) if spec.one_based is None else spec.one_based)
+    places = read_intervals(bed, one_based=is_one_based(bed, spec.one_based))
     others = [name for name in bed.columns if name not in (coordinate_columns(bed) or ())]
     named = bed.find(*REGION, "name", "id", "Geneid") or next(iter(others), None)
     ids = raw.labels.text(column or raw.labels.columns[0], required=True)

@@ -27,10 +27,13 @@ Result = TypeVar("Result")
 _TITLES = {"expression": "Expression", "activity": "Activity", "erna": "eRNA"}
 
 
-def assemble(study_file: StudyFile, problems: Problems | None = None) -> Study:
-    """The study. Whatever can be read is read before `problems`, and any new ones, are raised together."""
+def assemble(study_file: StudyFile, problems: Problems, *, quick: bool = False) -> Study | None:
+    """The study, or None once all that is wrong with its inputs is in `problems`.
+
+    With `quick`, only some regions are scanned for motifs.
+    """
     with step("Reading the study", total=len(study_file.tables)) as advance:
-        return _Assembler(study_file, problems or Problems(), advance).run()
+        return _Assembler(study_file, problems, advance, quick).run()
 
 
 @dataclass
@@ -40,11 +43,14 @@ class _Assembler:
     file: StudyFile
     problems: Problems
     advance: Callable[[int], None]
+    quick: bool
     notes: list[str] = field(default_factory=list)
     sheets: list[pl.DataFrame] = field(default_factory=list)
     """Sample sheets: the user's first, then those of single-cell files."""
+    has_own_sheet: bool = False
 
-    def run(self) -> Study:
+    def run(self) -> Study | None:
+        earlier = len(self.problems.errors)
         annotation = self.read(
             "genes", lambda spec: read_annotation(self.path(spec.file), spec.sheet, spec.one_based)
         )
@@ -52,7 +58,7 @@ class _Assembler:
         if (
             sheet := self.read("samples", lambda spec: read_sample_sheet(spec, self.file.folder))
         ) is not None:
-            self.sheets.append(sheet)
+            self.sheets, self.has_own_sheet = [sheet], True
         listed = self.read("tfs", lambda spec: read_tf_list(spec, self.file.folder))
         expression = self.read("expression", lambda spec: self.expression(spec, annotation, aliases))
         assays = self.assays()
@@ -66,14 +72,14 @@ class _Assembler:
         regions, activity, ernas = self.regions(assays)
         binding = self.read("binding", lambda spec: self.binding(spec, regions))
         if expression is None or regions is None:
-            self.problems.raise_any()
-        assert expression is not None and regions is not None
+            return None
         index = _gene_index(expression, aliases)
         matrices = {"expression": expression.matrix, "activity": activity, "erna": ernas and ernas[1]}
         parts = self.tfs(expression.genes, index, listed, binding)
         parts |= self.differential(expression, index, assays, ernas and ernas[0])
         parts |= self.samples({role: matrix for role, matrix in matrices.items() if matrix}, expression)
-        self.problems.raise_any()
+        if len(self.problems.errors) > earlier or "samples" not in parts:
+            return None
         return Study(
             name=self.file.name,
             assembly=self.file.assembly,
@@ -153,7 +159,7 @@ class _Assembler:
 
         if regions is None:
             return None
-        binding = load_binding(spec, self.file.folder, regions, assembly=self.file.assembly)
+        binding = load_binding(spec, self.file.folder, regions, assembly=self.file.assembly, quick=self.quick)
         self.notes += binding.notes
         return binding
 
@@ -211,7 +217,9 @@ class _Assembler:
 
     def samples(self, matrices: dict[str, Matrix], expression: Expression) -> dict[str, Any]:
         sheet = self.sheets[0] if self.sheets else None
-        if "samples" not in self.file.tables and sheet is not None:
+        if "samples" in self.file.given_tables and not self.has_own_sheet:
+            return {}
+        if not self.has_own_sheet and sheet is not None:
             columns = pl.DataFrame(
                 {"sample": [name for matrix in matrices.values() for name in matrix.samples]}
             )
@@ -219,8 +227,6 @@ class _Assembler:
                 [*self.sheets, columns.with_columns(population="sample")], how="diagonal_relaxed"
             )
             sheet = sheet.unique("sample", keep="first", maintain_order=True)
-        elif "samples" in self.file.tables and sheet is None:
-            return {}
         joined = self.problems.attempt(join_samples, matrices, sheet, self.notes)
         if joined is None:
             return {}

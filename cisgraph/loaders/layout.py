@@ -85,7 +85,7 @@ def _filled(cells: list[str]) -> int:
 
 
 def _has_number(cells: list[str]) -> bool:
-    return any(_NUMBER.fullmatch(cell) for cell in cells)
+    return any(_NUMBER.fullmatch(cell) or cell in ("TRUE", "FALSE", "True", "False") for cell in cells)
 
 
 def _known(cells: list[str], known: set[str]) -> int:
@@ -98,7 +98,8 @@ def _first_row(rows: list[Row], known: set[str], header: bool | None) -> int:
     top = rows[:MOST_TITLE_ROWS]
     for position, (index, cells) in enumerate(top):
         after_gap = position > 0 and index > top[position - 1][0] + 1
-        if header is not False and _known(cells, known) >= (1 if after_gap and usual == 1 else 2):
+        needed = 1 if after_gap and usual == 1 else 3 if _has_number(cells) else 2
+        if header is not False and _known(cells, known) >= needed:
             return position
     for position, (_, cells) in enumerate(top):
         following = rows[position + 1][1] if position + 1 < len(rows) else []
@@ -127,7 +128,7 @@ def _commented_header(above: Sequence[str], separator: str, first: list[str], kn
 def _is_header(rows: list[Row], known: set[str]) -> bool:
     first = rows[0][1]
     if _has_number(first):
-        return _known(first, known) >= 2
+        return _known(first, known) >= 3
     below = rows[1:MOST_TITLE_ROWS]
     return _known(first, known) > 0 or (bool(below) and all(_has_number(cells) for _, cells in below))
 

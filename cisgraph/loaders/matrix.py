@@ -51,6 +51,8 @@ class RawMatrix:
     notes: list[str] = field(default_factory=list)
     sheet: pl.DataFrame | None = None
     """sample, population and more, where the file itself says what its samples are."""
+    zero_based: bool = False
+    """The coordinates have been converted already."""
 
     def filter(self, keep: pl.Series) -> "RawMatrix":
         """Overwrites `values`."""
@@ -62,8 +64,10 @@ def is_homer(table: Table) -> bool:
     return table.columns[0].startswith(("PeakID", "Transcript/RepeatID")) and table.find("strand") is not None
 
 
-def is_one_based(table: Table) -> bool:
-    """Whether the coordinate columns are from HOMER, featureCounts, MACS's .xls or a GRanges."""
+def is_one_based(table: Table, stated: bool | None = None) -> bool:
+    """Unless `stated`: whether the coordinates are from HOMER, featureCounts, MACS's .xls or a GRanges."""
+    if stated is not None:
+        return stated
     is_feature_counts = table.find("Geneid") is not None and table.find("Length") is not None
     return is_homer(table) or is_feature_counts or table.find("abs_summit", "seqnames") is not None
 

@@ -94,7 +94,7 @@ class MatrixSpec(Spec):
     group_by: Names = []
     modality: str | None = None
     layer: str | None = None
-    min_cells: int = Field(10, ge=1)
+    min_cells: Annotated[int, Field(ge=1)] = 10
 
 
 class ExpressionSpec(MatrixSpec):

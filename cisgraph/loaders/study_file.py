@@ -38,6 +38,8 @@ class StudyFile:
     """The spec of each table of data that was given."""
     settings: dict[str, Any] = field(default_factory=dict)
     """The run settings that were given."""
+    given_tables: frozenset[str] = frozenset()
+    """The tables of data that were given, with or without a problem."""
 
     def inputs(self) -> list[dict[str, Any]]:
         """role, file, sha256 and size of every input file and in-memory table."""
@@ -176,6 +178,7 @@ class _Parser:
             self.folder,
             tables={name: spec for name, spec in tables.items() if spec is not None},
             settings={key: value for name in SETTING_TABLES for key, value in self.settings(name, given)},
+            given_tables=frozenset(tables),
             **dict(self.top(given)),
         )
         if problems is None:

@@ -52,7 +52,7 @@ def match_tfs(
     absent = names.filter(matched["row"].is_null())
     notes.append(
         f"TFs: {share(found, names.len())} of the {origin} are in the expression matrix"
-        f"{how_matched(matched['how'])}" + (f"; not {examples(absent)}." if absent.len() else ".")
+        f"{how_matched(matched['how'])}" + (f" (not {examples(absent)})." if absent.len() else ".")
     )
     if (dates := absent.filter(absent.str.contains(DATE))).len():
         notes.append(f"TFs: a spreadsheet turned names in the {origin} into dates: {examples(dates, 20)}.")

@@ -1,0 +1,35 @@
+"""`cisgraph init`."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command("init")
+@click.argument("paths", metavar="[FILE or FOLDER]...", nargs=-1, type=click.Path(path_type=Path))
+@click.option(
+    "--out",
+    default="study.toml",
+    metavar="FILE",
+    type=click.Path(path_type=Path),
+    help="The study file to write. Default: study.toml.",
+)
+@click.option("--force", is_flag=True, help="Replace the study file if it exists.")
+def command(paths: tuple[Path, ...], out: Path, force: bool) -> None:
+    """Write a commented study file for your files.
+
+    Each file is recognised by what it holds. With none given, the current folder is searched.
+    """
+    from cisgraph.errors import InputError
+    from cisgraph.loaders.starter import draft_study
+
+    if out.is_dir() or not out.suffix:
+        out /= "study.toml"
+    if out.exists() and not force:
+        raise InputError("This file exists. Use --force to replace it, or --out to name another.", out)
+    starter = draft_study(paths or [Path()], out.parent)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    out.write_text(starter.text, encoding="utf-8")
+    for line in starter.report:
+        click.echo(line)
+    click.echo(f"Wrote {out}. Read it, above all the units, then run: cisgraph check {out}")
