@@ -1,0 +1,61 @@
+"""The studies of the accuracy figures, and which of them were kept out of the score's design."""
+
+from collections.abc import Mapping
+from hashlib import sha256
+from typing import Any
+
+import polars as pl
+
+from cisgraph.inference.candidates import Candidates
+from cisgraph.inference.network import Network
+from cisgraph.pipeline.geometry import closest_pairs, near_tss, with_distances
+from cisgraph.pipeline.infer import infer
+from cisgraph.pipeline.plan import plan
+from cisgraph.pipeline.scope import find_scope, marked, prepare_regulus
+from cisgraph.pipeline.search import Found
+from cisgraph.settings import make_settings
+from cisgraph.study import Study
+
+DEVELOPMENT_SETS = (
+    "HSC Ery Mono B",
+    "Mono B",
+    "GMP-B CD4 Ery",
+    "MPP CLP NK pDC Mono Ery",
+    "HSC MPP LMPP CLP GMP-A GMP-C NK CD4 B pDC Mono Ery",
+)
+HELD_OUT_SETS = (
+    "HSC Ery",
+    "CD8 Mono",
+    "LMPP GMP-C NK",
+    "MPP GMP-A CD4 pDC",
+    "CLP CD8 B Mono Ery",
+    "HSC LMPP GMP-B NK CD8 B Mono Ery",
+    "HSC LMPP CLP GMP-A GMP-B GMP-C NK CD4 CD8 B Mono Ery",
+)
+
+
+def is_held_out(tf: str) -> bool:
+    """A third of the TFs, chosen by name alone."""
+    return sha256(tf.encode()).digest()[0] % 3 == 0
+
+
+def network_of(study: Study, given: Mapping[str, Any]) -> Network:
+    """A run's network, with the relations taken from the coordinates and not through the store."""
+    settings = make_settings(given)
+    planned = plan(study, settings)
+    regulus = prepare_regulus(study, settings, planned)
+    scope = find_scope(study, settings, regulus)
+    binding = study.binding
+    if binding is None:
+        binding = pl.DataFrame(schema={"tf": pl.UInt32, "region": pl.UInt32, "score": pl.Float32})
+    binding = binding.filter(marked(scope.chosen_tfs, "tf")).select("tf", "region", site_score="score")
+    sites = binding.filter(marked(scope.live_genes, "tf"), marked(scope.live_regions, "region"))
+    genes = pl.Series(scope.live_genes).arg_true()
+    links = closest_pairs(study, sites["region"].unique().sort(), genes, settings.max_distance)
+    links = with_distances(study, links.filter(marked(scope.chosen_genes, "gene")))
+    anchors = None
+    if "findr" in planned.methods:
+        near = near_tss(study, settings.anchor_distance)
+        anchors = near.filter(pl.col("tss_distance") > settings.promoter_distance).select("tf", "anchor")
+    found = Found(Candidates.joining(links, sites), binding, anchors, None)
+    return infer(study, settings, scope, regulus, found)
