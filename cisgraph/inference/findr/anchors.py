@@ -61,10 +61,22 @@ def choose_anchors(cohort: Cohort, pairs: pl.DataFrame) -> pl.DataFrame:
     pvalues = statistics.pvalue(
         chosen["anchor_correlation"].to_numpy() ** 2, 1, 1, cohort.design.free_samples
     )
-    adjusted = benjamini_hochberg(np.minimum(pvalues * chosen["forms_tried"].to_numpy(), 1))
-    return chosen.select("tf", "anchor", "form", "forms_tried", "anchor_correlation").with_columns(
-        pvalue1=pvalues, adjusted_pvalue=adjusted, scored=adjusted < cohort.settings.linkage_fdr
+    columns = "tf", "anchor", "form", "forms_tried", "anchor_correlation"
+    chosen = chosen.select(columns).with_columns(pvalue1=pvalues)
+    adjusted = _adjusted_pvalues(chosen)
+    return chosen.with_columns(adjusted_pvalue=adjusted, scored=adjusted < cohort.settings.linkage_fdr)
+
+
+def _adjusted_pvalues(chosen: pl.DataFrame) -> NDArray[np.float64]:
+    """The larger of an anchor's own and its TF's, which are the same where each TF has one anchor."""
+    tfs = chosen.group_by("tf", maintain_order=True).agg(
+        pl.col("pvalue1").min(), pl.col("forms_tried").sum(), anchors=pl.len()
     )
+    of_anchor, of_tf = (
+        benjamini_hochberg(np.minimum(rows["pvalue1"].to_numpy() * rows["forms_tried"].to_numpy(), 1))
+        for rows in (chosen, tfs)
+    )
+    return np.maximum(of_anchor, np.repeat(of_tf, tfs["anchors"].to_numpy()))
 
 
 def _try_forms(cohort: Cohort, rows: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:

@@ -38,7 +38,8 @@ def findr(
         regulators: The TFs' expression. In all three, rows are features and columns are samples.
         targets: The expression of all expressed genes: posteriors are estimated from their spread.
         anchor_type: "binary" reads 0 as off and all else as on; "categorical" takes whole-number levels.
-        covariates: Numbers or labels to regress out, as covariates × samples or as a sample sheet.
+        covariates: What to regress out, as covariates × samples or as a sample sheet. Numbers enter
+            linearly; text and pandas categories are labels.
         combination: "new" scores (P2·P5 + P4) / 2, and "traditional" P2·P3.
 
     Arrays give arrays. DataFrames are matched by sample name and give labelled DataFrames.

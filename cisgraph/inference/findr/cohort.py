@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from cisgraph.errors import SettingsError, did_you_mean, examples
 from cisgraph.inference.findr.blocks import slices
-from cisgraph.inference.findr.covariates import cleaned, covariate_rows
+from cisgraph.inference.findr.covariates import covariate_rows
 from cisgraph.inference.findr.rows import Design, Form, UnitRows
 from cisgraph.settings import Settings
 from cisgraph.study import Matrix, Study
@@ -186,10 +186,8 @@ def make_cohort(study: Study, settings: Settings) -> Cohort:
         study.samples.cast({"sample": pl.String}), on="sample", how="left", maintain_order="left"
     )
     names = _covariate_names(sheet, settings)
-    sheet = sheet.with_columns(cleaned(sheet[name]) for name in names if name != "population")
     complete = sheet.drop_nulls(names) if names else sheet
     if len(complete) < len(sheet):
         lacking = sheet.join(complete, on="sample", how="anti", maintain_order="left")["sample"]
         notes.append(f"Findr left out samples that lack a covariate: {examples(lacking)}.")
-    covariates = complete.select(names).with_columns(pl.col("^population$").cast(pl.String))
-    return Cohort(study, settings, *source, complete["sample"].to_list(), covariates, notes)
+    return Cohort(study, settings, *source, complete["sample"].to_list(), complete.select(names), notes)

@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -106,23 +107,29 @@ def read_covariates(given: Any, count: int, samples: Any) -> Floats | None:
         return None
     import polars as pl
 
-    from cisgraph.inference.findr.covariates import cleaned, covariate_rows
+    from cisgraph.inference.findr.covariates import covariate_rows
 
     cells = _covariate_cells(given, samples)
     if cells.ndim != 2 or count not in cells.shape:
         raise InputError(f"covariates must have {count} samples, but its shape is {cells.shape}.")
     rows = cells if cells.shape[1] == count else cells.T
-    columns = [cleaned(pl.Series([None if cell is None else str(cell) for cell in row])) for row in rows]
-    for number, column in enumerate(columns):
-        if column.has_nulls():
-            raise InputError(f"Covariate {number} has no value for sample {column.is_null().arg_max()}.")
+    columns = []
+    for number, row in enumerate(rows):
+        for sample, cell in enumerate(row):
+            if cell is None or (isinstance(cell, Real) and not np.isfinite(float(cell))):
+                raise InputError(f"Covariate {number} has no value for sample {sample}.")
+        is_numeric = all(isinstance(cell, Real) for cell in row)
+        columns.append(pl.Series(row.astype(np.float64 if is_numeric else np.str_)))
     return covariate_rows(columns, count)
 
 
 def _covariate_cells(given: Any, samples: Any) -> Any:
-    frame = _as_frame(given)
+    frame = given.to_frame() if _is_pandas(given, "Series") else _as_frame(given)
     if frame is None:
         return np.atleast_2d(np.asarray(given, dtype=object))
+    frame = frame.apply(
+        lambda column: column.cat.rename_categories(str) if column.dtype == "category" else column
+    )
     if samples is not None:
         frame = frame if samples.isin(frame.columns).all() else frame.T
         if not samples.isin(frame.columns).all():

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
-from cisgraph.errors import SettingsError, examples
+from cisgraph.errors import SettingsError
 from cisgraph.inference.findr.anchors import PAIR, choose_anchors, usable_pairs
 from cisgraph.inference.findr.cohort import (
     MOST_MISSING,
@@ -179,7 +179,7 @@ def _with_control(
 def _notes(cohort: Cohort, anchors: pl.DataFrame) -> list[str]:
     notes = list(cohort.notes)
     if cohort.design.covariates:
-        notes.append(f"Findr regressed out {examples(cohort.covariates.columns, 12)}.")
+        notes.append(f"Findr regressed out {', '.join(map(_described, cohort.covariates))}.")
     if cohort.settings.variant == "A" and cohort.anchor_matrix.is_log:
         notes.append("Anchors in log units have no binary form, so Findr-A tried the continuous form only.")
     gaps = np.isnan(cohort.study.expression.values)[:, cohort.study.expression.columns(cohort.samples)]
@@ -193,14 +193,17 @@ def _notes(cohort: Cohort, anchors: pl.DataFrame) -> list[str]:
     return notes + _control_notes(anchors.filter("scored"))
 
 
+def _described(covariate: pl.Series) -> str:
+    kind = "a quantity" if covariate.dtype.is_numeric() else f"{covariate.n_unique()} labels"
+    return f"{covariate.name!r} ({kind})"
+
+
 def _control_notes(scored: pl.DataFrame) -> list[str]:
     if scored.is_empty():
         return []
     controlled = scored.drop_nulls("swapped_anchor")
     if controlled.is_empty():
-        return [
-            "No swapped-anchor control: no equally correlated anchor was found on another chromosome."
-        ]
+        return ["No swapped-anchor control: no equally correlated anchor was found on another chromosome."]
     own, swapped, shared = controlled.select("targets", "swapped_targets", "shared_targets").sum().row(0)
     return [
         f"Swapped-anchor control, for {len(controlled):,} of {len(scored):,} scored anchors: they give "

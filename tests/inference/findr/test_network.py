@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from scipy import stats
@@ -9,6 +10,7 @@ from cisgraph.errors import SettingsError
 from cisgraph.inference.findr import findr, network
 from cisgraph.inference.findr.anchors import benjamini_hochberg
 from cisgraph.inference.findr.network import score_study, tf_starts, why_not
+from cisgraph.loaders import load_study, read_study_file
 from cisgraph.settings import Settings
 from cisgraph.study import Matrix, Study
 
@@ -185,12 +187,27 @@ def test_replicated_populations_do_not_pose_as_observations(study):
     assert len(score_study(study, PAIRS, Settings(covariates=[])).targets) > 100
 
 
+def test_numbered_donors_are_labels(study):
+    donors = pl.Series((np.arange(SAMPLES) // 2).astype(str))
+    paired = replace(study, samples=study.samples.with_columns(donor=donors))
+    found = score_study(paired, PAIRS, Settings(covariates=["donor"], variant="C"))
+    genes = study.expression.values
+    direct = findr(
+        study.activity.values[1],
+        genes[0],
+        genes,
+        covariates=pd.Series(np.arange(SAMPLES) // 2, dtype="category"),
+    )
+    assert "'donor' (60 labels)" in found.notes[0]
+    assert np.log(found.anchors["pvalue1"][0]) == pytest.approx(np.log(direct.pvalue(1)[0]), rel=1e-4)
+
+
 def test_covariates_are_checked(study):
     with pytest.raises(SettingsError, match="Did you mean 'batch'"):
         score_study(study, PAIRS, Settings(covariates=["bach"]))
     with pytest.raises(SettingsError, match="degrees of freedom"):
         score_study(study, PAIRS, Settings(covariates=["population"]))
-    ages = pl.Series(["NA", None, *(str(20 + sample / 3) for sample in range(2, SAMPLES))])
+    ages = pl.Series([None, None, *(20 + sample / 3 for sample in range(2, SAMPLES))])
     aged = replace(study, samples=study.samples.with_columns(age=ages))
     assert score_study(aged, PAIRS, Settings(covariates=["age"])).counts["samples"] == SAMPLES - 2
 
@@ -224,3 +241,14 @@ def test_reasons_not_to_run(study):
     assert "coordinates" in why_not(replace(study, loci=study.loci.clear()), DEFAULTS)
     with pytest.raises(SettingsError, match="log units"):
         why_not(replace(study, activity=replace(study.activity, units="log")), Settings(variant="B"))
+
+
+def test_the_breast_tumours_give_the_counts_of_an_independent_check(shared_data):
+    study = load_study(read_study_file(shared_data / "brca" / "study.toml"))
+    regions = study.regions.with_row_index("anchor").cast({"chrom": pl.String})
+    gap = pl.max_horizontal(pl.col("start") - pl.col("tss") - 1, pl.col("tss") - pl.col("end"))
+    gaps = tf_starts(study).join(regions, on="chrom").group_by("tf", "anchor").agg(gap=gap.min())
+    pairs = gaps.filter(pl.col("gap").is_between(1001, 50_000))
+    for mode in ("best", "each"):
+        counts = score_study(study, pairs, Settings(anchors=mode)).counts
+        assert (counts["tfs_with_anchor"], counts["tfs_passing_gate"]) == (308, 178)
