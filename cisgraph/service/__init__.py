@@ -1,0 +1,1 @@
+"""One web application over a workspace: the SPARQL endpoint, the REST API and the pages."""

@@ -1,0 +1,77 @@
+"""Checks that every request passes first: its Host, its size and the server's load."""
+
+import socket
+from contextlib import suppress
+from ipaddress import ip_address
+
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from cisgraph.service.options import MOST_BODY_BYTES, MOST_OPEN_REQUESTS, Options
+from cisgraph.service.problems import problem
+
+_TOO_LARGE = f"The request's body is larger than the limit of {MOST_BODY_BYTES:,} bytes."
+
+
+class Guard:
+    """A page on another site can point its own name at this machine, so unknown names are refused."""
+
+    def __init__(self, app: ASGIApp, options: Options) -> None:
+        self._app, self._open = app, 0
+        self._any_address = options.host in ("0.0.0.0", "::")
+        names = ["localhost", "127.0.0.1", "::1", options.host, *map(_without_port, options.allow_host)]
+        self._names = {name.lower() for name in names + [socket.gethostname()] * self._any_address}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        if refusal := self._refusal(Headers(scope=scope)):
+            return await problem(*refusal)(scope, receive, send)
+
+        async def send_unsniffed(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message.get("headers", ()), (b"x-content-type-options", b"nosniff")]
+            await send(message)
+
+        self._open += 1
+        try:
+            await self._app(scope, _limited(receive), send_unsniffed)
+        finally:
+            self._open -= 1
+
+    def _refusal(self, headers: Headers) -> tuple[int, str, dict[str, str]] | None:
+        if not self._knows(name := _without_port(headers.get("host", "")).lower()):
+            return 400, f"The host {name!r} is not allowed. The operator can add it with --allow-host.", {}
+        if int(headers.get("content-length", 0)) > MOST_BODY_BYTES:
+            return 413, _TOO_LARGE, {}
+        if self._open >= MOST_OPEN_REQUESTS:
+            return 503, "The server has too many open requests. Try again shortly.", {"Retry-After": "1"}
+        return None
+
+    def _knows(self, name: str) -> bool:
+        if name in self._names:
+            return True
+        with suppress(ValueError):
+            return ip_address(name).is_loopback or self._any_address
+        return False
+
+
+def _without_port(host: str) -> str:
+    name, _, port = host.rpartition(":")
+    return (name if name and port.isdigit() else host).removeprefix("[").removesuffix("]")
+
+
+def _limited(receive: Receive) -> Receive:
+    """Count a body as it arrives, since a chunked one states no length."""
+    size = 0
+
+    async def counted() -> Message:
+        nonlocal size
+        message = await receive()
+        size += len(message.get("body", b""))
+        if size > MOST_BODY_BYTES:
+            raise HTTPException(413, _TOO_LARGE)
+        return message
+
+    return counted
