@@ -1,0 +1,120 @@
+"""Edges by filter, and the evidence behind them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from cisgraph.errors import NotFoundError, SettingsError, did_you_mean
+from cisgraph.service.lookup.indexes import indexed_edges, indexed_evidence
+from cisgraph.service.lookup.names import gene_row, region_row
+from cisgraph.workspace.stored_run import public
+from cisgraph.workspace.view import View
+
+BEST_FIRST = "-score"
+"""The order in which a run stores its edges."""
+
+
+@dataclass(frozen=True)
+class EdgeFilter:
+    """An edge passes if it meets every condition that is given, and any one value of a list."""
+
+    tf: Sequence[str] = ()
+    gene: Sequence[str] = ()
+    sign: Sequence[str] = ()
+    method: Sequence[str] = ()
+    """An edge that both methods found passes as either."""
+    pattern: str | None = None
+    """The target gene's."""
+    tf_pattern: str | None = None
+    min_score: float | None = None
+    max_score: float | None = None
+    max_fdr: float | None = None
+    min_findr_score: float | None = None
+
+    def conditions(self) -> list[pl.Expr]:
+        """All but those on names, which an index answers."""
+        methods = [*self.method, "regulus+findr"] if self.method else []
+        lists = {"sign": self.sign, "method": methods}
+        patterns = {"gene_pattern": self.pattern, "tf_pattern": self.tf_pattern}
+        least = {"score": self.min_score, "findr_score": self.min_findr_score}
+        most = {"score": self.max_score, "fdr": self.max_fdr}
+        return [
+            *(pl.col(column).cast(pl.String).is_in(list(each)) for column, each in lists.items() if each),
+            *(pl.col(column) == value for column, value in patterns.items() if value),
+            *(pl.col(column) >= value for column, value in least.items() if value is not None),
+            *(pl.col(column) <= value for column, value in most.items() if value is not None),
+        ]
+
+
+def find_edges(
+    view: View,
+    wanted: EdgeFilter,
+    sort: str = BEST_FIRST,
+    offset: int = 0,
+    limit: int | None = None,
+    run: str | None = None,
+) -> tuple[pl.DataFrame, int]:
+    """A page of the edges that pass, and how many pass. `sort` is a column, after a minus for descending."""
+    edges = indexed_edges(view.run(run))
+    rows = edges.rows(tf_row=_gene_rows(view, wanted.tf), gene_row=_gene_rows(view, wanted.gene))
+    conditions = wanted.conditions()
+    if conditions or sort != BEST_FIRST:
+        column = sort.removeprefix("-")
+        needed = {column, *(name for each in conditions for name in each.meta.root_names())}
+        _require(edges.table, needed)
+        narrow = edges.table[list(needed)].with_row_index("edge_row")
+        narrow = (narrow if rows is None else narrow[rows]).filter(*conditions or [True])
+        if sort != BEST_FIRST:
+            narrow = narrow.sort(column, descending=sort != column, nulls_last=True, maintain_order=True)
+        rows = narrow["edge_row"].to_numpy()
+    if rows is None:
+        return edges.table.slice(offset, limit), len(edges.table)
+    return edges.table[rows[offset:][:limit]], len(rows)
+
+
+def _gene_rows(view: View, names: Sequence[str]) -> list[int]:
+    return [gene_row(view, name) for name in names]
+
+
+def _require(edges: pl.DataFrame, columns: set[str]) -> None:
+    known = [column for column in edges.columns if not column.endswith("_row")]
+    for column in columns.difference(known):
+        raise SettingsError(
+            f"This run's edges have no column {column!r}.{did_you_mean(column[:50], known)} "
+            f"They have: {', '.join(known)}."
+        )
+
+
+def evidence(
+    view: View,
+    tf: str | None = None,
+    gene: str | None = None,
+    region: str | None = None,
+    run: str | None = None,
+) -> pl.DataFrame:
+    """The rows of the evidence table that name all that is given."""
+    return indexed_evidence(view.run(run)).where(
+        tf_row=[] if tf is None else [gene_row(view, tf)],
+        gene_row=[] if gene is None else [gene_row(view, gene)],
+        region_row=[] if region is None else [region_row(view, region)],
+    )
+
+
+def edge(view: View, tf: str, gene: str, run: str | None = None) -> dict[str, Any]:
+    """One edge's columns, with its evidence and Findr's tests."""
+    stored = view.run(run)
+    found, total = find_edges(view, EdgeFilter([tf], [gene]), run=run)
+    if not total:
+        raise NotFoundError(f"The run {stored.name!r} has no edge from {tf!r} to {gene!r}.")
+    facts, tests = public(found).row(0, named=True), []
+    if stored.has("findr_tests"):
+        pair = found.select("tf_row", "gene_row").row(0, named=True)
+        tests = public(stored.table("findr_tests").filter(**pair)).to_dicts()
+    return facts | {
+        "iri": view.iris.edge(stored.name, facts["tf"], facts["gene"]),
+        "run": stored.name,
+        "evidence": public(evidence(view, tf, gene, run=run)).to_dicts(),
+        "findr_tests": tests,
+    }

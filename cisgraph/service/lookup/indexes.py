@@ -1,0 +1,79 @@
+"""Indexes that are built on first use and last as long as the run or study that they are of."""
+
+from collections.abc import Callable, Sequence
+from functools import wraps
+from threading import Lock
+from typing import Any, TypeVar, cast
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from cisgraph.workspace.stored_run import StoredRun
+
+Builder = TypeVar("Builder", bound=Callable[..., Any])
+
+
+def kept(build: Builder) -> Builder:
+    """Keep a function's result while its first argument lives. The first one must determine the others."""
+    results: WeakKeyDictionary[object, object] = WeakKeyDictionary()
+    building = Lock()
+
+    @wraps(build)
+    def remembered(owner: object, *others: object) -> object:
+        if owner not in results:
+            with building:
+                if owner not in results:
+                    results[owner] = build(owner, *others)
+        return results[owner]
+
+    return cast(Builder, remembered)
+
+
+class Grouping:
+    """The rows of a table that hold each value of a column of row numbers."""
+
+    def __init__(self, keys: pl.Series) -> None:
+        numbers = keys.cast(pl.Int64).fill_null(-1).to_numpy() + 1
+        self._rows = np.argsort(numbers, kind="stable").astype(np.uint32)
+        self._ends = np.cumsum(np.bincount(numbers, minlength=1))
+
+    def rows(self, keys: Sequence[int]) -> NDArray[np.uint32]:
+        """In the table's order."""
+        ends = self._ends
+        groups = [self._rows[ends[key] : ends[key + 1]] for key in set(keys) if key + 1 < len(ends)]
+        return groups[0] if len(groups) == 1 else np.sort(np.concatenate([self._rows[:0], *groups]))
+
+
+class Indexed:
+    """A table whose rows can be found by tf_row, gene_row and the like without a scan."""
+
+    def __init__(self, table: pl.DataFrame) -> None:
+        self.table = table.rechunk()
+        self._groupings: dict[str, Grouping] = {}
+
+    def rows(self, **keys: Sequence[int]) -> NDArray[np.uint32] | None:
+        """The rows that have one of the keys in each column for which some are given; None for all rows."""
+        found = None
+        for column, wanted in keys.items():
+            if wanted:
+                if column not in self._groupings:
+                    self._groupings[column] = Grouping(self.table[column])
+                rows = self._groupings[column].rows(wanted)
+                found = rows if found is None else np.intersect1d(found, rows, assume_unique=True)
+        return found
+
+    def where(self, **keys: Sequence[int]) -> pl.DataFrame:
+        rows = self.rows(**keys)
+        return self.table if rows is None else self.table[rows]
+
+
+@kept
+def indexed_edges(run: StoredRun) -> Indexed:
+    return Indexed(run.table("edges"))
+
+
+@kept
+def indexed_evidence(run: StoredRun) -> Indexed:
+    return Indexed(run.table("evidence"))
