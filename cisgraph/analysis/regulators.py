@@ -51,7 +51,9 @@ class Selection:
                 raise SettingsError(f"{name} must be from 0 to {most}, not {value}.")
         if rule == "percent":
             return Selection(rule, None, self.coverage or 0, self.specificity or 0)
-        return Selection(rule, TOP_QUARTILE if rule == "quantile" and self.quantile is None else self.quantile)
+        return Selection(
+            rule, TOP_QUARTILE if rule == "quantile" and self.quantile is None else self.quantile
+        )
 
     def threshold(self, measure: str) -> pl.Expr:
         values, resolved = pl.col(measure), self.resolved()
