@@ -6,12 +6,20 @@ from typing import Any
 import click
 
 from cisgraph.cli._options import CommandWithSettings, given_settings
+from cisgraph.cli.publish import CREDENTIALS, upload_options
+
+_STORE_OPTIONS = ("endpoint", "update_endpoint", "graph_store", "batch", "with_graph")
 
 
-@click.command("run", cls=CommandWithSettings)
+@click.command("run", cls=CommandWithSettings, epilog=CREDENTIALS)
 @click.argument("study", metavar="STUDY.toml", type=click.Path(path_type=Path))
 @click.option("--out", required=True, metavar="DIR", type=click.Path(path_type=Path), help="The workspace.")
 @click.option("--name", default="main", metavar="RUN", help="The run to make or replace. Default: main.")
+@click.option(
+    "--endpoint", metavar="URL", help="Take candidates from this SPARQL endpoint; write edges back."
+)
+@upload_options
+@click.option("--with-graph", multiple=True, metavar="IRI", help="Another of its graphs for queries to see.")
 def command(study: Path, out: Path, name: str, **options: Any) -> None:
     """Infer a study's network and store it in a workspace.
 
@@ -21,7 +29,14 @@ def command(study: Path, out: Path, name: str, **options: Any) -> None:
     from cisgraph.progress_bars import progress_bars
     from cisgraph.summary import summary_text
 
+    store = {key: value for key in _STORE_OPTIONS if (value := options.pop(key)) not in (None, ())}
     with progress_bars():
-        finished = run_study(study_file_at(study, out), out, name, given_settings(options))
+        arguments = study_file_at(study, out), out, name, given_settings(options)
+        if store:
+            from cisgraph.exchange.external.running import run_at_endpoint
+
+            finished = run_at_endpoint(*arguments, **store)
+        else:
+            finished = run_study(*arguments)
     click.echo(summary_text(finished.record))
     click.echo(f"They are in {out / 'runs' / name / 'edges.tsv'}")

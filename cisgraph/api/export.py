@@ -1,0 +1,79 @@
+"""`cisgraph.export` and `cisgraph.to_rdflib`."""
+
+import warnings
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cisgraph.exchange.export.rdf import pieces
+from cisgraph.exchange.export.selection import Filters, Selection
+from cisgraph.exchange.export.writing import Export
+from cisgraph.exchange.formats import choose_format
+from cisgraph.ontology.terms import PREFIXES
+from cisgraph.workspace.view import View
+
+if TYPE_CHECKING:
+    import rdflib
+
+Names = str | Sequence[str] | None
+
+
+def export(
+    workspace: str | PathLike[str],
+    to: str | PathLike[str],
+    format: str | None = None,
+    *,
+    run: str | None = None,
+    tf: Names = None,
+    gene: Names = None,
+    sign: Names = None,
+    min_score: float | None = None,
+    top: int | None = None,
+    gzip: bool = False,
+    lean: bool = False,
+) -> list[Path]:
+    """Write a run, the latest by default, in the format named or else that of the file's suffix.
+
+    Edges must pass every filter given. Returns the files written; edges that the format cannot hold
+    give a warning.
+    """
+    target = Path(to).expanduser()
+    filters = Filters(_listed(tf), _listed(gene), _listed(sign), min_score, top)
+    with View(Path(workspace)) as view:
+        prepared = Export(Selection(view, run, filters), choose_format(format, target), lean=lean)
+        written = prepared.save(target, gzip=gzip)
+    for note in prepared.notes:
+        warnings.warn(note, stacklevel=2)
+    return written
+
+
+def to_rdflib(
+    workspace: str | PathLike[str],
+    run: str | None = None,
+    *,
+    tf: Names = None,
+    gene: Names = None,
+    sign: Names = None,
+    min_score: float | None = None,
+    top: int | None = None,
+    lean: bool = True,
+) -> "rdflib.Graph":
+    """The study and a run, the latest by default, as an rdflib Graph.
+
+    rdflib holds every triple as Python objects, so narrow a large run with the filters of `export`.
+    """
+    import rdflib
+
+    graph = rdflib.Graph()
+    for prefix, namespace in PREFIXES.items():
+        graph.bind(prefix, namespace)
+    filters = Filters(_listed(tf), _listed(gene), _listed(sign), min_score, top)
+    with View(Path(workspace)) as view:
+        for document, _ in pieces(Selection(view, run, filters), lean=lean):
+            graph.parse(data=document, format="nt")
+    return graph
+
+
+def _listed(names: Names) -> list[str] | None:
+    return None if names is None else [names] if isinstance(names, str) else list(names)

@@ -1,0 +1,60 @@
+"""`cisgraph export`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from cisgraph.cli._options import run_option, workspace_argument
+from cisgraph.exchange.formats import FORMATS, choose_format
+
+_LISTING = "\b\nFormats:\n" + "\n".join(f"  {name:<15}{each.description}" for name, each in FORMATS.items())
+
+
+@click.command("export", epilog=_LISTING)
+@workspace_argument
+@click.option("--format", "format_name", metavar="FORMAT", help="Default: that of the file's suffix.")
+@click.option(
+    "--to",
+    metavar="PATH",
+    type=click.Path(path_type=Path),
+    help="The file; for kgx and neo4j a folder or a .zip. Default: standard output.",
+)
+@run_option
+@click.option("--tf", multiple=True, metavar="A,B,...", help="Only the edges of these TFs.")
+@click.option("--gene", multiple=True, metavar="A,B,...", help="Only the edges to these genes.")
+@click.option("--sign", multiple=True, metavar="A,B,...", help="Only activation, inhibition or ambiguous.")
+@click.option("--min-score", type=float, metavar="X", help="Only edges with at least this score.")
+@click.option("--top", type=int, metavar="N", help="Only the N best edges that pass the other filters.")
+@click.option("--gzip", is_flag=True, help="Compress. A file name that ends in .gz does the same.")
+@click.option("--lean", is_flag=True, help="RDF without the vocabulary, FALDO and VoID.")
+def command(
+    workspace: Path,
+    format_name: str | None,
+    to: Path | None,
+    run: str | None,
+    min_score: float | None,
+    top: int | None,
+    gzip: bool,
+    lean: bool,
+    **lists: tuple[str, ...],
+) -> None:
+    """Write a run's network in another tool's format."""
+    from cisgraph.cli._options import given_settings
+    from cisgraph.exchange.export.selection import Filters, Selection
+    from cisgraph.exchange.export.writing import Export
+    from cisgraph.progress_bars import progress_bars
+    from cisgraph.workspace.view import View
+
+    to = None if str(to) == "-" else to
+    format_name = choose_format(format_name, to)
+    if to is None and (gzip or FORMATS[format_name].is_folder) and sys.stdout.isatty():
+        raise click.UsageError("This export is not text. Name a place for it with --to.")
+    filters = Filters(**given_settings(lists), min_score=min_score, top=top)
+    with View(workspace) as view, progress_bars(to is not None):
+        export = Export(Selection(view, run, filters), format_name, lean=lean)
+        if to is None:
+            export.write(sys.stdout.buffer, gzip=gzip)
+        written = [] if to is None else export.save(to, gzip=gzip)
+    for line in (*export.notes, *(f"Wrote {path}" for path in written)):
+        click.echo(line, err=True)

@@ -1,0 +1,1 @@
+"""A workspace in other tools' formats. `writing` is the way in."""

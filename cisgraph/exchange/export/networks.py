@@ -1,0 +1,154 @@
+"""Edges for network viewers, graph databases and enrichment tools."""
+
+from typing import IO
+
+import polars as pl
+
+from cisgraph.exchange.export.identifiers import curie
+from cisgraph.exchange.export.selection import Selection
+from cisgraph.ontology.triples import escaped
+from cisgraph.tsv import as_text, write_tsv
+from cisgraph.workspace.stored_run import public
+
+_ROWS_AT_ONCE = 100_000
+_XML = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"}
+
+
+def write_lines(table: pl.DataFrame, output: IO[bytes], *, header: bool = False) -> None:
+    """Tab-separated fields with no quoting, for formats that have none."""
+    table = table.with_columns(pl.col(pl.String).str.replace_all(r"[\x00-\x1f]", " "))
+    table.write_csv(output, separator="\t", include_header=header, quote_style="never")
+
+
+def sif(selection: Selection, output: IO[bytes]) -> None:
+    write_lines(as_text(selection.edges.select("tf", "sign", "gene")), output)
+
+
+def gmt(selection: Selection, output: IO[bytes]) -> None:
+    """One line per TF: its name, a description, then its targets, best first."""
+    pairs = as_text(selection.edges.select(pl.col("tf", "gene").str.replace_all(r"[\x00-\x1f]", " ")))
+    sets = pairs.group_by("tf").agg(pl.col("gene").str.join("\t")).sort("tf")
+    lines = sets.select("tf", pl.lit(f"targets in the cisgraph run {selection.run.name}"), "gene")
+    lines.write_csv(output, separator="\t", include_header=False, quote_style="never")
+
+
+def decoupler(selection: Selection, output: IO[bytes]) -> None:
+    write_tsv(_weights(selection), output)
+
+
+def decoupler_csv(selection: Selection, output: IO[bytes]) -> None:
+    as_text(_weights(selection)).write_csv(output)
+
+
+def _weights(selection: Selection) -> pl.DataFrame:
+    """The score, negative for an inhibition. An ambiguous edge has no direction to weigh."""
+    direction = pl.when(pl.col("sign") == "activation").then(1).otherwise(-1)
+    signed = selection.edges.filter(pl.col("sign") != "ambiguous")
+    return signed.select(source="tf", target="gene", weight=direction * pl.col("score"))
+
+
+def graphml(selection: Selection, output: IO[bytes]) -> None:
+    """Cytoscape labels nodes by `name` and edges by `interaction`."""
+    nodes, edges = _nodes(selection), public(selection.edges).with_columns(interaction="sign")
+    output.write(b'<?xml version="1.0" encoding="UTF-8"?>\n')
+    output.write(b'<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n')
+    for kind, table in (("node", nodes), ("edge", edges.drop("tf", "gene"))):
+        for name, dtype in table.schema.items():
+            key = f'<key id="{kind}_{name}" for="{kind}" attr.name="{name}" attr.type="{_type(dtype)}"/>\n'
+            output.write(key.encode())
+    output.write(f'<graph id="{selection.run.name}" edgedefault="directed">\n'.encode())
+    _write_elements("node", nodes, {"id": "name"}, nodes.columns, output)
+    _write_elements(
+        "edge", edges, {"source": "tf", "target": "gene"}, edges.drop("tf", "gene").columns, output
+    )
+    output.write(b"</graph>\n</graphml>\n")
+
+
+def _write_elements(
+    kind: str, table: pl.DataFrame, attributes: dict[str, str], data: list[str], output: IO[bytes]
+) -> None:
+    def text(column: str) -> pl.Expr:
+        return pl.col(column).cast(pl.String).str.replace_many(_XML)
+
+    element = pl.concat_str(
+        pl.lit(f"<{kind}"),
+        *(f' {name}="' + text(column) + '"' for name, column in attributes.items()),
+        pl.lit(">"),
+        *(f'<data key="{kind}_{column}">' + text(column) + "</data>" for column in data),
+        pl.lit(f"</{kind}>"),
+        ignore_nulls=True,
+    )
+    for rows in table.iter_slices(_ROWS_AT_ONCE):
+        write_lines(rows.select(element), output)
+
+
+def neo4j(selection: Selection) -> dict[str, pl.DataFrame]:
+    """The tables that `neo4j-admin database import` reads, whose headers give each column's type."""
+
+    def typed(table: pl.DataFrame) -> list[pl.Expr]:
+        return [pl.col(name).alias(f"{name}:{_type(dtype)}") for name, dtype in table.schema.items()]
+
+    nodes, edges = _nodes(selection), public(selection.edges)
+    labels = pl.when("is_tf").then(pl.lit("Gene;TF")).otherwise(pl.lit("Gene"))
+    return {
+        "nodes.csv": nodes.select(
+            pl.col("name").alias("name:ID(Gene)"), *typed(nodes.drop("name")), labels.alias(":LABEL")
+        ),
+        "relationships.csv": edges.select(
+            pl.col("tf").alias(":START_ID(Gene)"),
+            pl.col("gene").alias(":END_ID(Gene)"),
+            pl.lit("REGULATES").alias(":TYPE"),
+            *typed(edges.drop("tf", "gene")),
+        ),
+    }
+
+
+def _nodes(selection: Selection) -> pl.DataFrame:
+    nodes = selection.genes.select("name", pl.col("gene_id", "biotype").cast(pl.String), "is_tf")
+    if selection.run.has("gene_patterns"):
+        nodes = nodes.with_columns(selection.run.table("gene_patterns")["pattern"][selection.genes["row"]])
+    return nodes
+
+
+def _type(dtype: pl.DataType) -> str:
+    """GraphML and Neo4j have the same words for these."""
+    if dtype.is_numeric():
+        return "double" if dtype.is_float() else "long"
+    return "boolean" if dtype == pl.Boolean else "string"
+
+
+def kgx(selection: Selection) -> dict[str, pl.DataFrame]:
+    """KGX's two tables. An ambiguous edge regulates expression in no stated direction."""
+    genes, edges, source = kgx_genes(selection), selection.edges, pl.lit("infores:cisgraph")
+    ids = {end: edges[f"{end}_row"].replace_strict(genes["row"], genes["id"]) for end in ("tf", "gene")}
+    directions = {"activation": "upregulated", "inhibition": "downregulated"}
+    direction = pl.col("sign").cast(pl.String).replace_strict(directions, default=None)
+    edge = selection.view.iris.of("run", selection.run.name, "edge") + "/"
+    return {
+        "nodes.tsv": genes.select(
+            "id", category=pl.lit("biolink:Gene"), name="name", symbol="name", provided_by=source
+        ),
+        "edges.tsv": edges.select(
+            id=edge + escaped(edges["tf"]) + "/" + escaped(edges["gene"]),
+            subject=ids["tf"],
+            predicate=pl.lit("biolink:regulates"),
+            object=ids["gene"],
+            qualified_predicate=pl.when(direction.is_not_null()).then(pl.lit("biolink:causes")),
+            object_aspect_qualifier=pl.lit("expression"),
+            object_direction_qualifier=direction,
+            knowledge_level=pl.lit("prediction"),
+            agent_type=pl.lit("computational_model"),
+            primary_knowledge_source=source,
+            has_confidence_score="score",
+            sign="sign",
+            method="method",
+        ),
+    }
+
+
+def kgx_genes(selection: Selection) -> pl.DataFrame:
+    """The genes with their `id`, which `is_public` if the gene has a database id that no other has."""
+    genes = selection.view.study.table("genes").with_row_index("row")
+    genes = genes.with_columns(is_public=curie().is_not_null() & curie().is_unique())
+    local = "cisgraph:" + escaped(genes["name"]).str.replace_all(":", "%3A")
+    return genes.with_columns(id=pl.when("is_public").then(curie()).otherwise(local))[selection.genes["row"]]

@@ -1,0 +1,99 @@
+"""Read a user's RDF file, plain or compressed. Nothing that it refers to is fetched."""
+
+import io
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import IO
+from xml.parsers import expat
+
+import polars as pl
+import pyoxigraph as ox
+from xopen import xopen
+
+from cisgraph.errors import InputError
+from cisgraph.exchange.documents import as_table
+from cisgraph.exchange.formats import FORMATS, plain_suffix
+from cisgraph.workspace.stores import BATCH
+
+RDF_FORMATS = [name for name, each in FORMATS.items() if each.is_rdf]
+_SUFFIXES = {FORMATS[name].suffix: name for name in RDF_FORMATS}
+_SUFFIXES |= {".owl": "rdfxml", ".xml": "rdfxml", ".json": "jsonld", ".n3": "turtle", ".turtle": "turtle"}
+_BOM = b"\xef\xbb\xbf"
+
+
+def rdf_format_of(path: Path) -> str | None:
+    return _SUFFIXES.get(plain_suffix(path))
+
+
+class RdfFile:
+    """Relative IRIs in the file are taken from `base`."""
+
+    def __init__(self, path: Path, format_name: str, base: str) -> None:
+        self.path, self._name, self._base = path, format_name, base
+
+    def tables(self) -> Iterator[pl.DataFrame]:
+        """Batches of s, p, o and g, the graph's name (null for the default graph), as N-Triples terms."""
+        with self._open() as stream:
+            if self._name == "rdfxml":  # Expat limits the growth of entities, and Oxigraph does not.
+                expat.ParserCreate().ParseFile(stream)
+        with self._open() as stream:
+            quads = self._parse(stream)
+            while lines := ox.serialize(islice(quads, BATCH), format=ox.RdfFormat.N_QUADS):
+                table = as_table(lines)
+                if table["o"].str.starts_with("<<").any():
+                    raise InputError("Triple terms (RDF 1.2, RDF-star) are not supported.", self.path)
+                graph = pl.col("o").str.extract(r' (<[^ "]*>|_:[^ "]+)$')
+                yield table.with_columns(g=graph).with_columns(
+                    pl.col("o").str.strip_suffix((" " + pl.col("g")).fill_null(""))
+                )
+
+    def line_of(self, is_wanted: Callable[[str, str, str], bool]) -> int | None:
+        """The line on which the first triple with the wanted subject, property and object ends."""
+        with self._open() as stream:
+            lines = _LineByLine(stream)
+            for quad in self._parse(lines):  # type: ignore[arg-type]
+                if is_wanted(str(quad.subject), str(quad.predicate), str(quad.object)):
+                    return None if self._name == "jsonld" else lines.number  # That parser reads ahead.
+        return None
+
+    def _parse(self, stream: IO[bytes]) -> Iterator[ox.Quad]:
+        syntax = ox.RdfFormat.from_media_type(FORMATS[self._name].media_type)
+        return ox.parse(stream, syntax, base_iri=self._base)
+
+    @contextmanager
+    def _open(self) -> Iterator[IO[bytes]]:
+        try:
+            with xopen(self.path, "rb", threads=0) as stream:
+                if stream.peek(3).startswith(_BOM):  # type: ignore[attr-defined]
+                    stream.read(3)
+                yield stream
+        except SyntaxError as error:
+            cause = error.msg.split(": ", 1)[-1] if error.msg.startswith("Parser error") else error.msg
+            if "LoadDocumentCallback" in cause:
+                cause = "its @context lies elsewhere, and nothing is fetched. Put the context in the file"
+            raise InputError(
+                f"This is not valid {self._name}: {cause:.300}.", self.path, error.lineno
+            ) from None
+        except expat.ExpatError as error:
+            cause = f"This is not usable XML: {expat.ErrorString(error.code)}."
+            raise InputError(cause, self.path, error.lineno) from None
+        except (InputError, pl.exceptions.PolarsError):
+            raise
+        except Exception as error:  # Each decompressor has errors of its own.
+            cause = getattr(error, "strerror", None) or str(error)
+            raise InputError(f"This cannot be read ({cause}).", self.path) from None
+
+
+class _LineByLine(io.RawIOBase):
+    """Gives a parser at most one line at a time, and so knows where it is."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream, self._at_start, self.number = stream, True, 0
+
+    def read(self, size: int = -1) -> bytes:
+        text = self._stream.readline(size)
+        self.number += bool(text) and self._at_start
+        self._at_start = text.endswith(b"\n")
+        return text

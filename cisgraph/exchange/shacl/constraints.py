@@ -1,0 +1,120 @@
+"""Find the nodes that break shapes."""
+
+import operator
+from collections.abc import Sequence
+
+import polars as pl
+
+from cisgraph.exchange.shacl.graph import Graph
+from cisgraph.exchange.shacl.shapes import Constraint, Shape
+from cisgraph.ontology.terms import PREFIXES
+
+VIOLATION = pl.Schema(dict.fromkeys(("focus", "path", "value", "constraint", "message"), pl.String))
+_XSD = PREFIXES["xsd"]
+_DECIMAL = r"[+-]?(\d+\.?\d*|\.\d+)"
+_LEXICAL = {
+    "integer": r"[+-]?\d+",
+    "decimal": _DECIMAL,
+    "double": rf"{_DECIMAL}([eE][+-]?\d+)?|[+-]?INF|NaN",
+    "boolean": "true|false|0|1",
+    "dateTime": r"-?\d{4,}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])"
+    r"T\d\d:[0-5]\d:[0-5]\d(\.\d+)?(Z|[+-]\d\d:\d\d)?",
+}
+_NUMERIC = r"(?i)^\"([^\"]*)\"\^\^<" + _XSD + r"(?:decimal|double|float|\w*(?:integer|int|long|short|byte))>$"
+_BOUNDS = {
+    "minInclusive": (operator.ge, "at least"),
+    "maxInclusive": (operator.le, "at most"),
+    "minExclusive": (operator.gt, "above"),
+    "maxExclusive": (operator.lt, "below"),
+}
+_KINDS = {"IRI": "<", "BlankNode": "_", "Literal": '"'}
+_TERM = pl.col("o").cast(pl.String)
+
+
+def violations(graph: Graph, shapes: Sequence[Shape], among: pl.Series | None = None) -> pl.DataFrame:
+    """One row per broken constraint and value. With `among`, only those nodes are examined."""
+    found = [pl.DataFrame(schema=VIOLATION)]
+    for shape in shapes:
+        focus = pl.concat(_targets(graph, *target).alias("s") for target in shape.targets).unique().to_frame()
+        if among is not None:
+            focus = focus.filter(pl.col("s").is_in(among.implode()))
+        paths = {tuple(constraint.path) for constraint in shape.constraints}
+        values = {
+            path: graph.pairs(path).join(focus, on="s", how="semi") if path else focus.with_columns(o="s")
+            for path in paths
+        }
+        for constraint in shape.constraints:
+            broken, demand = _broken(graph, constraint, focus, values[tuple(constraint.path)])
+            path = "|".join(map(short, constraint.path))
+            columns = {"focus": "s", "path": pl.lit(path or None), "value": "o"}
+            columns |= {"constraint": pl.lit(constraint.name), "message": pl.lit(demand)}
+            found.append(broken.select(**columns).cast(VIOLATION).head(len(broken)))
+    return pl.concat(found).sort(pl.all())
+
+
+def short(term: str) -> str:
+    """A term as people write it."""
+    for prefix, namespace in PREFIXES.items():
+        if term.startswith("<" + namespace):
+            return f"{prefix}:{term[len(namespace) + 1 : -1]}"
+    value, _, datatype = term.rpartition("^^")
+    return value.strip('"') if datatype in (f"<{_XSD}integer>", f"<{_XSD}decimal>") else term
+
+
+def _targets(graph: Graph, kind: str, argument: str) -> pl.Series:
+    if kind == "targetClass":
+        return graph.instances(argument)
+    return graph.pairs([argument])[{"targetSubjectsOf": "s", "targetObjectsOf": "o"}[kind]]
+
+
+def _broken(
+    graph: Graph, constraint: Constraint, focus: pl.DataFrame, values: pl.DataFrame
+) -> tuple[pl.DataFrame, str]:
+    """The nodes (s) and values (o) that break a constraint, and what it demands."""
+    name, argument = constraint.name, constraint.arguments[0]
+    if name in ("minCount", "maxCount"):
+        limit = int(short(argument))
+        count = pl.col("len").fill_null(0)
+        counted = focus.join(values.group_by("s").len(), on="s", how="left")
+        broken = counted.filter(count < limit if name == "minCount" else count > limit)
+        demand = f"must have at {'least' if name == 'minCount' else 'most'} {limit} value{'s' * (limit != 1)}"
+        return broken.with_columns(o=None), demand
+    if name == "class":
+        members = graph.instances(argument).implode()
+        return values.filter(~pl.col("o").is_in(members)), f"must be of class {short(argument)}"
+    if name == "disjoint":
+        return values.join(graph.pairs([argument]), on=["s", "o"]), f"must differ from {short(argument)}"
+    if name == "lessThanOrEquals":
+        paired = values.join(graph.pairs([argument]), on="s")
+        is_ordered = _number(_TERM) <= _number(pl.col("o_right").cast(pl.String))
+        return paired.filter(~is_ordered.fill_null(False)), f"must not be above {short(argument)}"
+    passes, demand = _test_of_term(constraint)
+    failing = values.select("o").unique().filter(~passes.fill_null(False))
+    return values.join(failing, on="o", how="semi"), demand
+
+
+def _test_of_term(constraint: Constraint) -> tuple[pl.Expr, str]:
+    name, argument = constraint.name, constraint.arguments[0]
+    if name == "datatype":
+        kind = argument.removeprefix("<" + _XSD)[:-1]
+        form = r'"$' if kind == "string" else rf'^"({_LEXICAL[kind]})"\^\^{argument}$'
+        return _TERM.str.contains(form), f"must be of datatype {short(argument)}"
+    if name == "nodeKind":
+        kinds = argument[:-1].rpartition("#")[2].split("Or")
+        starts = [_KINDS[kind] for kind in kinds]
+        return _TERM.str.head(1).is_in(starts), f"must be of kind {' or '.join(kinds)}"
+    if name == "in":
+        return _TERM.is_in(
+            constraint.arguments
+        ), f"must be one of {', '.join(map(short, constraint.arguments))}"
+    if name == "pattern":
+        text = pl.coalesce(_TERM.str.extract(r'^"(.*)"[^"]*$'), _TERM.str.extract("^<(.*)>$"))
+        return text.str.contains(argument[1:-1].replace("\\\\", "\\")), f"must match {argument}"
+    if name in _BOUNDS:
+        compare, words = _BOUNDS[name]
+        return compare(_number(_TERM), float(short(argument))), f"must be {words} {short(argument)}"
+    raise NotImplementedError(f"The shapes use sh:{name}, which cisgraph cannot evaluate.")
+
+
+def _number(term: pl.Expr) -> pl.Expr:
+    return term.str.extract(_NUMERIC).cast(pl.Float64, strict=False).fill_nan(None)

@@ -1,0 +1,114 @@
+"""Downloads of a run in other tools' formats."""
+
+import asyncio
+import logging
+import os
+import re
+import threading
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, HTTPException, Query, Request
+from fastapi.responses import StreamingResponse
+
+from cisgraph.exchange.export.selection import Filters, Selection
+from cisgraph.exchange.export.writing import Export
+from cisgraph.exchange.formats import FORMATS, choose_format
+from cisgraph.service.dependencies import CurrentView, RunName
+
+MOST_DOWNLOADS = 4
+_CHUNK_BYTES = 1 << 20
+Names = Annotated[list[str] | None, Query(description="Repeat it, or separate values with commas.")]
+
+router = APIRouter(tags=["export"])
+
+
+class _Download:
+    """Carries what an export writes on a thread of its own to the response, a pipeful at a time."""
+
+    def __init__(self) -> None:
+        self._reader = asyncio.StreamReader(_CHUNK_BYTES)
+        self._transport: asyncio.BaseTransport | None = None
+        self._thread: threading.Thread | None = None
+        self._complete = False
+
+    async def chunks(self, export: Export, gzip: bool) -> AsyncIterator[bytes]:
+        source, sink = os.pipe()
+        self._thread = threading.Thread(target=self._write, args=(export, sink, gzip), daemon=True)
+        self._thread.start()
+        self._transport, _ = await asyncio.get_running_loop().connect_read_pipe(
+            lambda: asyncio.StreamReaderProtocol(self._reader), os.fdopen(source, "rb", 0)
+        )
+        while chunk := await self._reader.read(_CHUNK_BYTES):
+            yield chunk
+        await asyncio.to_thread(self._thread.join)
+        if not self._complete:  # Break the connection, so that the client cannot take part for the whole.
+            raise RuntimeError("The export failed.")
+
+    def _write(self, export: Export, sink: int, gzip: bool) -> None:
+        try:
+            with os.fdopen(sink, "wb") as output:
+                export.write(output, gzip=gzip)
+            self._complete = True
+        except Exception:
+            if self._transport is None or not self._transport.is_closing():
+                logging.getLogger(__name__).exception("An export failed.")
+
+    async def close(self) -> None:
+        """Stop the writer, which then meets a broken pipe, and wait until it has left the view."""
+        if self._transport is not None:
+            self._transport.close()
+        if self._thread is not None:
+            with suppress(asyncio.CancelledError):
+                await asyncio.to_thread(self._thread.join)
+
+
+async def _download(request: Request, _: CurrentView) -> AsyncIterator[_Download]:
+    state = request.app.state
+    state.downloads = getattr(state, "downloads", 0)
+    if state.downloads >= MOST_DOWNLOADS:
+        raise HTTPException(503, f"{MOST_DOWNLOADS} exports are being sent already.", {"Retry-After": "5"})
+    state.downloads += 1
+    download = _Download()
+    try:
+        yield download
+    finally:
+        state.downloads -= 1
+        await download.close()
+
+
+@router.get(
+    "/export",
+    response_class=StreamingResponse,
+    responses={200: {"content": {each.media_type: {} for each in FORMATS.values()}}},
+)
+def export(
+    view: CurrentView,
+    download: Annotated[_Download, Depends(_download)],
+    format: Annotated[str, Query(json_schema_extra={"enum": list(FORMATS)})],
+    run: RunName = None,
+    tf: Names = None,
+    gene: Names = None,
+    sign: Names = None,
+    min_score: Annotated[float | None, Query(description="Only edges with at least this score.")] = None,
+    top: Annotated[int | None, Query(description="Only so many of the best edges.")] = None,
+    gzip: bool = False,
+    lean: Annotated[bool, Query(description="RDF without the vocabulary, FALDO and VoID.")] = False,
+) -> StreamingResponse:
+    """A run's network as a file. kgx and neo4j come as zip archives."""
+    filters = Filters(_split(tf), _split(gene), _split(sign), min_score, top)
+    prepared = Export(Selection(view, run, filters), choose_format(format, None), lean=lean)
+    gzip = gzip and not prepared.format.is_folder
+    words = [view.study.name, run or "".join(view.run_names[-1:]), prepared.name * prepared.format.is_folder]
+    name = re.sub(r"[^A-Za-z0-9_.-]+", "_", "-".join(filter(None, words))) + prepared.format.suffix
+    return StreamingResponse(
+        download.chunks(prepared, gzip),
+        media_type="application/gzip" if gzip else prepared.format.media_type,
+        headers={"Content-Disposition": f'attachment; filename="{name}{".gz" * gzip}"'},
+    )
+
+
+def _split(values: list[str] | None) -> list[str] | None:
+    """A form's empty field filters nothing."""
+    return [word.strip() for words in values or () for word in words.split(",") if word.strip()] or None
