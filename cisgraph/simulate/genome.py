@@ -14,6 +14,7 @@ SLOT = 1_000
 SLOTS_PER_GENE = GENE_SPACING // SLOT
 REGION_WIDTH = 500
 GENES_PER_CHROMOSOME = 1_000
+FEWEST_CHROMOSOMES = 4
 ACTIVATOR_SHARE = 0.7
 MISSED_SITES = 0.05
 TRANSCRIBED_SHARE = 0.05
@@ -43,7 +44,7 @@ def make_genome(size: Size, rng: np.random.Generator) -> Genome:
     working = np.concatenate([own_slots.ravel(), link_slots])
     free = np.setdiff1d(np.arange(size.genes * SLOTS_PER_GENE), working, assume_unique=True)
     slots = np.sort(np.concatenate([working, rng.choice(free, size.regions - len(working), replace=False)]))
-    regions = _place(slots).select(
+    regions = _place(slots, size.genes).select(
         name=pl.format("{}:{}-{}", "chrom", "position", pl.col("position") + REGION_WIDTH),
         transcribed=np.isin(slots, working) | (rng.random(size.regions) < TRANSCRIBED_SHARE),
     )
@@ -100,8 +101,9 @@ def _near(
     return tss_slots + (2 * side - 1) * np.minimum(2 + rng.geometric(1 / 12, shape), 45)
 
 
-def _place(slots: NDArray[np.int64]) -> pl.DataFrame:
-    chrom, slot = np.divmod(slots, GENES_PER_CHROMOSOME * SLOTS_PER_GENE)
+def _place(slots: NDArray[np.int64], genes: int) -> pl.DataFrame:
+    genes_on_each = min(GENES_PER_CHROMOSOME, -(-genes // FEWEST_CHROMOSOMES))
+    chrom, slot = np.divmod(slots, genes_on_each * SLOTS_PER_GENE)
     table = pl.DataFrame({"chrom": chrom + 1, "position": slot * SLOT})
     return table.with_columns(chrom=pl.format("chr{}", "chrom"))
 
@@ -111,7 +113,7 @@ def _genes(tss_slots: NDArray[np.int64], tfs: NDArray[np.int64], rng: np.random.
     is_tf = np.isin(np.arange(count), tfs)
     number = np.where(is_tf, is_tf.cumsum(), (~is_tf).cumsum())
     forward, length = rng.random(count) < 0.5, rng.integers(2_000, 40_000, count)
-    place = _place(tss_slots)
+    place = _place(tss_slots, count)
     tss = place["position"].to_numpy()
     return place.select(
         "chrom",

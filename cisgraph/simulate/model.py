@@ -115,7 +115,7 @@ def region_counts(
             regions,
             cohort.count(LEAK + openness, 60, 0.5, accessibility_depths, dispersion=0.03),
             cohort.count(
-                openness[regions["transcribed"].to_numpy()] ** 2, 2.5, 0.5, erna_depths, dispersion=0.2
+                openness[regions["transcribed"].to_numpy()] ** 2, 1.2, 0.5, erna_depths, dispersion=0.2
             ),
         )
 

@@ -61,7 +61,7 @@ def atlas(scale: float = 1.0) -> Size:
         regions=round(500_000 * scale),
         populations=12,
         samples=1000,
-        sites_per_region=22,
+        sites_per_region=22.5,
     )
 
 
