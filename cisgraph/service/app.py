@@ -14,7 +14,11 @@ from fastapi_offline import FastAPIOffline
 
 from cisgraph.service import problems, routes
 from cisgraph.service.guard import Guard
+from cisgraph.service.jobs import Jobs
 from cisgraph.service.options import Options
+from cisgraph.service.representations import PagesAsRdf
+from cisgraph.service.sparql import endpoint
+from cisgraph.service.sparql.pool import Pool
 from cisgraph.service.views import Views
 from cisgraph.version import __version__
 
@@ -33,7 +37,9 @@ def create_app(workspace: str | Path, options: Options | None = None) -> FastAPI
         lifespan=_lifespan,
     )
     app.state.options, app.state.views = options, Views(workspace)
+    app.state.pool, app.state.jobs = Pool(options), Jobs(app.state.views, options)
     problems.answer_errors(app)
+    app.include_router(endpoint.router, responses=problems.DOCUMENTED)
     for module in pkgutil.iter_modules(routes.__path__):
         router = import_module(f"{routes.__name__}.{module.name}").router
         app.include_router(router, prefix="/api", responses=problems.DOCUMENTED)
@@ -41,6 +47,7 @@ def create_app(workspace: str | Path, options: Options | None = None) -> FastAPI
         found := import_module(pages.name), "router"
     ):
         app.include_router(found.router, include_in_schema=False)
+    app.add_middleware(PagesAsRdf)
     if options.allow_origin:
         app.add_middleware(
             CORSMiddleware,
@@ -60,10 +67,14 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
         yield
     finally:
         tidying.cancel()
+        await asyncio.wait([tidying])
+        await app.state.jobs.close()
+        await app.state.pool.close()
         app.state.views.current.close()
 
 
 async def _keep_tidy(app: FastAPI) -> None:
     while True:
+        await app.state.pool.keep_only(str(app.state.views.current.store_path))
         await asyncio.sleep(_TIDY_SECONDS)
         await app.state.views.tidy()

@@ -15,6 +15,7 @@ from cisgraph.service.options import Options
 def serve(workspace: str | Path, options: Options, announce: Callable[[str], None]) -> None:
     """`announce` is given the server's URL once connections are accepted."""
     with _listening(options) as listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         options = replace(options, port=listener.getsockname()[1])
         app = create_app(workspace, options)
         config = uvicorn.Config(

@@ -1,18 +1,23 @@
 """A table as a response: one page of it, as JSON or TSV."""
 
 import io
-import json
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from threading import BoundedSemaphore
+from typing import Annotated, Any, Generic, Literal, TypeVar
 
 import polars as pl
-from fastapi import Depends, Query, Request, Response
+from fastapi import Depends, HTTPException, Query, Request, Response
 from pydantic import BaseModel, ConfigDict
+from pydantic_core import to_json
 
 from cisgraph.service.negotiation import BY_NAME, JSON, TSV, preferred
+from cisgraph.service.schemas import Row
+from cisgraph.service.spool import Spool
 from cisgraph.tsv import write_tsv
 
 DEFAULT_ROWS, MOST_ROWS = 100, 1_000_000
+_LARGE_PAGE, _large_pages = 20_000, BoundedSemaphore(4)
 Limit = Annotated[
     int | None,
     Query(ge=1, le=MOST_ROWS, description=f"Rows in the page. Default: {DEFAULT_ROWS} as JSON, else all."),
@@ -20,13 +25,10 @@ Limit = Annotated[
 Offset = Annotated[int, Query(ge=0, le=2**31, description="Rows to skip.")]
 
 
-class Row(BaseModel):
-    """A row, with the columns of the matching table on disk."""
-
-    model_config = ConfigDict(extra="allow")
+RowType = TypeVar("RowType", bound=Row)
 
 
-class Page(BaseModel):
+class Page(BaseModel, Generic[RowType]):
     """Some rows of a table."""
 
     model_config = ConfigDict(extra="allow")
@@ -35,11 +37,30 @@ class Page(BaseModel):
     offset: int
     limit: int
     next: str | None
-    items: list[Row]
+    items: list[RowType]
 
 
-TABLE: dict[int | str, dict[str, Any]] = {200: {"model": Page, "content": {TSV: {}}}}
-"""The `responses` of a route that answers with a table."""
+def table_of(row: type[Row], *other_types: str) -> dict[int | str, dict[str, Any]]:
+    """The `responses` of a route that answers with a table of these rows."""
+    page = Page[row]  # type: ignore[valid-type]
+    return {200: {"model": page, "content": {each: {} for each in (TSV, *other_types)}}}
+
+
+TABLE = table_of(Row)
+
+
+@contextmanager
+def room_for(rows: int) -> Iterator[None]:
+    """Only a few large pages are written at once, so that they take neither all memory nor all threads."""
+    if rows <= _LARGE_PAGE:
+        yield
+        return
+    if not _large_pages.acquire(blocking=False):
+        raise HTTPException(503, "Too many large tables are being written. Try again.", {"Retry-After": "5"})
+    try:
+        yield
+    finally:
+        _large_pages.release()
 
 
 class Paging:
@@ -58,16 +79,20 @@ class Paging:
     ) -> Response:
         """A page that has already been cut from a table of `total` rows."""
         page = page.drop([column for column in page.columns if column.endswith("_row")])
-        headers, body = self.headers(total), io.BytesIO()
-        if self.media_type == TSV:
-            write_tsv(_flat(page), body)
-            headers["Content-Disposition"] = f'attachment; filename="{name}.tsv"'
-        else:
-            facts = {"total": total, "offset": self.offset, "limit": self.limit, "next": self._next(total)}
-            body.write(json.dumps({**facts, **(about or {})})[:-1].encode() + b', "items": ')
-            page.write_json(body)
-            body.write(b"}")
-        return Response(body.getvalue(), headers=headers, media_type=self.media_type)
+        headers, spool = self.headers(total), Spool()
+        with room_for(len(page)):
+            if self.media_type == TSV:
+                headers["Content-Disposition"] = f'attachment; filename="{name}.tsv"'
+                _write_tsv(page, spool)
+            else:
+                facts = {
+                    "total": total,
+                    "offset": self.offset,
+                    "limit": self.limit,
+                    "next": self._next(total),
+                }
+                _write_json(page, {**facts, **(about or {})}, spool)
+        return spool.response(self.media_type, headers)
 
     def headers(self, total: int) -> dict[str, str]:
         link = {"Link": f'<{following}>; rel="next"'} if (following := self._next(total)) else {}
@@ -77,6 +102,20 @@ class Paging:
         if self.limit is None or self.offset + self.limit >= total:
             return None
         return str(self.request.url.include_query_params(offset=self.offset + self.limit))
+
+
+def _write_json(page: pl.DataFrame, facts: Mapping[str, Any], spool: Spool) -> None:
+    spool.write(to_json(facts, inf_nan_mode="null")[:-1] + b',"items":[')
+    for number, rows in enumerate(page.iter_slices(_LARGE_PAGE)):
+        spool.write(b"," * bool(number) + rows.write_json()[1:-1].encode())
+    spool.write(b"]}")
+
+
+def _write_tsv(page: pl.DataFrame, spool: Spool) -> None:
+    for start in range(0, max(len(page), 1), _LARGE_PAGE):
+        text = io.BytesIO()
+        write_tsv(_flat(page.slice(start, _LARGE_PAGE)), text, header=start == 0)
+        spool.write(text.getvalue())
 
 
 def _flat(table: pl.DataFrame) -> pl.DataFrame:

@@ -21,7 +21,7 @@ class Views:
         self.root = self.current.layout.root
         self._readers: Counter[View] = Counter()
         self._link = self._read_link()
-        self._unswept = False
+        self.unswept = False
 
     @contextmanager
     def lend(self) -> Iterator[View]:
@@ -47,8 +47,8 @@ class Views:
         """Notice a new state without waiting for a request, and free the disk that old ones took."""
         try:
             self.refresh()
-            if self._unswept:
-                self._unswept = False
+            if self.unswept:
+                self.unswept = False
                 await asyncio.to_thread(sweep_if_idle, self.current.layout)
         except (WorkspaceError, OSError) as error:
             logging.getLogger(__name__).debug("The workspace cannot be read: %s", error)
@@ -57,7 +57,7 @@ class Views:
         if view is not self.current and not self._readers[view]:
             del self._readers[view]
             view.close()
-            self._unswept = True
+            self.unswept = True
 
     def _read_link(self) -> tuple[int, int] | None:
         """What tells one `current` link from the next, even in a workspace that was made anew."""

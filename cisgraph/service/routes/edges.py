@@ -1,0 +1,103 @@
+"""Edges, their evidence and the network around a gene."""
+
+from typing import Annotated, Literal
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from cisgraph.service import schemas
+from cisgraph.service.dependencies import CurrentView, RunName
+from cisgraph.service.lookup import edges
+from cisgraph.service.lookup.network import neighbourhood
+from cisgraph.service.negotiation import JSON, RDF, TSV
+from cisgraph.service.representations import Facts, Represent, as_json, entity_of
+from cisgraph.service.spool import Spool
+from cisgraph.service.tables import AsTable, Limit, Offset, Paging, media_type, room_for, table_of
+from cisgraph.workspace.stored_run import public
+
+router = APIRouter(tags=["Edges"])
+_OFFERED = (JSON, TSV, *RDF.values())
+_MOST_NAMES = 2000
+
+
+class _Conditions(BaseModel):
+    """An unknown parameter is an error: a misspelt filter would otherwise pass every edge."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    sign: list[schemas.Sign] = []
+    method: list[schemas.Method] = Field([], description="An edge that both methods found passes as either.")
+    min_score: float | None = None
+    max_score: float | None = None
+    max_fdr: float | None = None
+    min_findr_score: float | None = None
+    run: RunName = None
+
+    def edge_filter(self) -> edges.EdgeFilter:
+        known = edges.EdgeFilter.__dataclass_fields__
+        return edges.EdgeFilter(**{name: value for name, value in vars(self).items() if name in known})
+
+
+class _EdgeQuery(_Conditions):
+    tf: list[str] = Field([], max_length=_MOST_NAMES, description="A symbol or id. Repeat it for several.")
+    gene: list[str] = Field([], max_length=_MOST_NAMES, description="A target. Repeat it for several.")
+    pattern: str | None = Field(None, description="The target gene's pattern, such as 1411.")
+    tf_pattern: str | None = None
+    sort: str = Field(edges.BEST_FIRST, description="A column; with a minus before it, largest first.")
+    limit: Limit = None
+    offset: Offset = 0
+    format: Literal["json", "tsv", "turtle", "ntriples", "jsonld", "rdfxml"] | None = None
+
+
+class _NetworkQuery(_Conditions):
+    depth: int = Field(1, ge=1, le=3, description="Steps from the gene.")
+    limit: int = Field(25, ge=1, le=500, description="Regulators, and targets, that each step adds.")
+
+
+@router.get("/edges", responses=table_of(schemas.EdgeRow, *RDF.values()))
+def list_edges(request: Request, view: CurrentView, query: Annotated[_EdgeQuery, Query()]) -> Response:
+    """The edges that pass every given filter, best first."""
+    paging = Paging(request, media_type(request, query.format, _OFFERED), query.limit, query.offset)
+    page, total = edges.find_edges(
+        view, query.edge_filter(), query.sort, query.offset, paging.limit, query.run
+    )
+    if paging.media_type in (JSON, TSV):
+        return paging.respond(page, total, "edges")
+    from cisgraph.service.edge_triples import write_edges
+
+    spool = Spool()
+    with room_for(len(page)):
+        write_edges(view, query.run, page, paging.media_type, spool)
+    return spool.response(paging.media_type, paging.headers(total))
+
+
+@router.get("/edges/{tf}/{gene:path}", responses=entity_of(schemas.Edge))
+@router.get("/edge", responses=entity_of(schemas.Edge), summary="Edge, for names that hold a slash")
+async def edge(tf: str, gene: str, view: CurrentView, represent: Represent, run: RunName = None) -> Response:
+    """One edge, with the regions and Findr tests behind it."""
+
+    def page(found: Facts) -> str:
+        return "/edge?" + urlencode({name: found[name] for name in ("tf", "gene", "run")})
+
+    return await represent(view, run, lambda: edges.edge(view, tf, gene, run), page)
+
+
+@router.get("/evidence", responses=table_of(schemas.EvidenceRow))
+def evidence(
+    view: CurrentView,
+    table: AsTable,
+    tf: str | None = None,
+    gene: str | None = None,
+    region: str | None = None,
+    run: RunName = None,
+) -> Response:
+    """The TF-region-gene triples behind edges."""
+    return table(edges.evidence(view, tf, gene, region, run), "evidence")
+
+
+@router.get("/network/{gene:path}", responses={200: {"model": schemas.Network}})
+def network(gene: str, view: CurrentView, query: Annotated[_NetworkQuery, Query()]) -> Response:
+    """A gene's best regulators and targets, and all the edges among them."""
+    nodes, among = neighbourhood(view, gene, query.limit, query.depth, query.run, query.edge_filter())
+    return as_json({"nodes": public(nodes).to_dicts(), "edges": public(among).to_dicts()})

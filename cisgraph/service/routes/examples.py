@@ -1,0 +1,57 @@
+"""The example queries, to read and to run."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+
+from cisgraph.errors import NotFoundError, did_you_mean
+from cisgraph.queries.parameters import bind, from_text
+from cisgraph.service.dependencies import CurrentView, RunName
+from cisgraph.service.lookup.examples import examples_for
+from cisgraph.service.lookup.names import gene_name
+from cisgraph.service.schemas import ExampleQuery
+from cisgraph.service.sparql.answering import ANSWER, answer, task_for, with_formats
+from cisgraph.workspace.view import View
+
+router = APIRouter(tags=["SPARQL"])
+_GENE_PARAMETERS = {"tf", "otherTf", "gene"}
+_PARAMETERS = {
+    "name": "parameters",
+    "in": "query",
+    "description": "The example's own parameters, such as tf=GATA1. Repeat one for several values.",
+    "schema": {"type": "object", "additionalProperties": {"type": "string"}},
+}
+
+
+@router.get("/examples", response_model=list[ExampleQuery])
+def list_examples(view: CurrentView, run: RunName = None) -> list[dict[str, Any]]:
+    """The example queries, with defaults taken from the run."""
+    return [vars(each) | {"parameters": each.parameters} for each in examples_for(view, run).values()]
+
+
+@router.get(
+    "/examples/{name}", response_class=Response, responses=ANSWER, openapi_extra={"parameters": [_PARAMETERS]}
+)
+async def run_example(
+    name: str,
+    request: Request,
+    view: CurrentView,
+    run: RunName = None,
+    format: Annotated[str | None, Query(description="As at /sparql.")] = None,
+) -> Response:
+    """Run an example. The answer is as /sparql gives it."""
+    known = await run_in_threadpool(examples_for, view, run)
+    if name not in known:
+        raise NotFoundError(f"There is no example {name!r}.{did_you_mean(name[:50], known)}")
+    given = {
+        key: request.query_params.getlist(key) for key in request.query_params.keys() - {"run", "format"}
+    }
+    for key in given.keys() & known[name].parameters.keys() & _GENE_PARAMETERS:
+        given[key] = await run_in_threadpool(_as_spelt, view, given[key])
+    query = bind(known[name].query, from_text(known[name].query, given))
+    return await answer(request, with_formats(task_for(query, view, run), request, format))
+
+
+def _as_spelt(view: View, names: list[str]) -> list[str]:
+    return [gene_name(view, name) for name in dict.fromkeys(names)]

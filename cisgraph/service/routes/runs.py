@@ -1,0 +1,99 @@
+"""The study, its runs, and the jobs that make new ones."""
+
+from typing import Annotated, Any
+
+import polars as pl
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel, ConfigDict, Field
+
+from cisgraph.service.dependencies import NEEDS_TOKEN, CurrentView
+from cisgraph.service.jobs import Job
+from cisgraph.service.representations import Represent, entity_of
+from cisgraph.service.schemas import Run, RunRow, Study
+from cisgraph.service.sparql.wire import Task
+from cisgraph.service.spool import Spool
+from cisgraph.service.tables import AsTable, table_of
+from cisgraph.settings import Settings
+
+router = APIRouter(tags=["Runs"])
+
+
+class NewRun(BaseModel):
+    """Settings that are left out keep the study file's values. One that is a file elsewhere is its text."""
+
+    model_config = ConfigDict(
+        extra="forbid", json_schema_extra={"examples": [{"name": "strict", "settings": {"deviation": 0}}]}
+    )
+
+    name: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")]
+    settings: Settings = Field(default_factory=Settings)
+    replace: bool = Field(False, description="Replace the run of this name, if there is one.")
+
+
+@router.get("/study", response_model=Study)
+def study(view: CurrentView) -> dict[str, Any]:
+    """The study that the workspace holds."""
+    return {
+        "name": view.study.name,
+        "assembly": view.study.assembly,
+        "iri": view.iris.study,
+        "runs": view.run_names,
+        "samples": view.study.table("samples").to_dicts(),
+        "inputs": view.study.record["inputs"],
+    }
+
+
+@router.get("/runs", responses=table_of(RunRow))
+def runs(view: CurrentView, table: AsTable) -> Response:
+    """The runs, oldest first. The last is the one that other routes use by default."""
+    return table(pl.DataFrame(view.run_listing(), schema=list(view.LISTED), orient="row"), "runs")
+
+
+@router.get("/runs/{name}", responses=entity_of(Run))
+async def run(name: str, view: CurrentView, represent: Represent) -> Response:
+    """A run's inputs, settings and summary; as RDF, its provenance."""
+    return await represent(view, name, lambda: view.run(name).record | {"iri": view.iris.of("run", name)})
+
+
+@router.post("/runs", status_code=202, dependencies=NEEDS_TOKEN)
+async def start_run(order: NewRun, request: Request, response: Response, view: CurrentView) -> Job:
+    """Start a run of the stored study with new settings. Follow it at the Location of the answer."""
+    if order.name in view.run_names and not order.replace:
+        raise HTTPException(409, f'The run {order.name!r} exists. Send "replace": true to replace it.')
+    if order.settings.candidate_query is not None:
+        with Spool() as nothing:
+            await request.app.state.pool.run(Task(order.settings.candidate_query), nothing)
+    if order.settings.constraint_table is not None:
+        from cisgraph.pipeline.constraint_table import constraint_table
+
+        await run_in_threadpool(constraint_table, order.settings)
+    job: Job = request.app.state.jobs.submit(order.name, order.settings.model_dump(exclude_unset=True))
+    response.headers["Location"] = f"/api/jobs/{job.id}"
+    return job
+
+
+@router.delete("/runs/{name}", status_code=204, dependencies=NEEDS_TOKEN)
+async def remove_run(name: str, request: Request) -> None:
+    """Remove a run, with its analyses."""
+    from cisgraph.workspace import transaction
+
+    await run_in_threadpool(transaction.remove_run, request.app.state.views.root, name)
+
+
+@router.get("/jobs")
+async def jobs(request: Request) -> list[Job]:
+    """Recent jobs, newest first."""
+    return request.app.state.jobs.listed()
+
+
+@router.get("/jobs/{job_id}")
+async def job(job_id: str, request: Request) -> Job:
+    """A job's status and progress."""
+    return request.app.state.jobs.get(job_id)
+
+
+@router.delete("/jobs/{job_id}", dependencies=NEEDS_TOKEN)
+async def cancel_job(job_id: str, request: Request) -> Job:
+    """Cancel a job, and answer once it has stopped. A job that has ended stays as it is."""
+    return await request.app.state.jobs.cancel(job_id)

@@ -1,0 +1,144 @@
+"""Run queries in worker processes, within the operator's limits.
+
+A query that passes QUICK_SECONDS is slow. Only `workers` of those may run, at a low priority, and there
+are always QUICK_LANES more processes, so that look-ups are answered whatever else is running.
+"""
+
+import asyncio
+import json
+import time
+from asyncio.subprocess import DEVNULL
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from starlette.exceptions import HTTPException
+
+from cisgraph.service.children import WATCH_SECONDS, Child, limit_passed
+from cisgraph.service.options import MEGABYTE, Options
+from cisgraph.service.sparql.wire import DATA, DONE, FRAME, Task
+from cisgraph.service.spool import Spool
+
+QUICK_SECONDS, QUICK_LANES = 1.0, 2
+MOST_WAITING, MOST_WAIT_SECONDS = 128, 5.0
+Gone = Callable[[], Awaitable[bool]]
+"""Tells whether the client has hung up."""
+
+
+class _Worker(Child):
+    store: str | None = None
+    ready = False
+    """False from the moment a task is sent until its whole reply has been read."""
+    slow = False
+
+    async def exchange(self, task: Task, spool: Spool, most_bytes: int) -> str:
+        self.ready, self.store = False, task.store or self.store
+        self.input.write(json.dumps(vars(task)).encode() + b"\n")
+        while True:
+            kind, length = FRAME.unpack(await self.output.readexactly(FRAME.size))
+            if kind != DATA:
+                break
+            if spool.tell() + length > most_bytes:
+                raise HTTPException(
+                    422,
+                    f"The answer is larger than the limit of {most_bytes // MEGABYTE:,} MB (--result-size). "
+                    "Narrow the query, or page it with ORDER BY, LIMIT and OFFSET.",
+                )
+            spool.write(await self.output.readexactly(length))
+        last = await self.output.readexactly(length)
+        self.ready = True
+        if kind != DONE:
+            raise HTTPException(*json.loads(last))
+        return last.decode()
+
+
+def _overloaded(cause: str) -> HTTPException:
+    return HTTPException(503, f"{cause} Try again shortly.", {"Retry-After": "5"})
+
+
+class Pool:
+    """Only the event loop's thread uses it."""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._lanes = asyncio.Semaphore(options.workers + QUICK_LANES)
+        self._idle: list[_Worker] = []
+        self._busy: set[_Worker] = set()
+        self._waiting = 0
+
+    async def run(self, task: Task, spool: Spool, gone: Gone | None = None) -> str:
+        """Write the whole answer to `spool` and give its media type, or raise HTTPException."""
+        await self._take_lane()
+        try:
+            worker = await self._worker()
+            self._busy.add(worker)
+            try:
+                return await self._supervised(worker, task, spool, gone)
+            finally:
+                self._busy.remove(worker)
+                if worker.ready and not worker.slow:
+                    self._idle.append(worker)
+                else:
+                    await worker.stop()
+        finally:
+            self._lanes.release()
+
+    async def keep_only(self, store: str) -> None:
+        """Have a worker ready on this store, and end idle ones that hold another's files on disk."""
+        stale = [worker for worker in self._idle if worker.store not in (None, store)]
+        self._idle = [worker for worker in self._idle if worker not in stale]
+        for worker in stale:
+            await worker.stop()
+        if not self._idle and not self._lanes.locked():
+            with suppress(HTTPException), Spool() as spool:
+                await self.run(Task("ASK {}", store), spool)
+
+    async def close(self) -> None:
+        for worker in self._busy:
+            worker.kill()
+        while self._idle:
+            await self._idle.pop().stop()
+
+    async def _take_lane(self) -> None:
+        if self._waiting >= MOST_WAITING:
+            raise _overloaded("Too many queries are waiting.")
+        self._waiting += 1
+        try:
+            async with asyncio.timeout(MOST_WAIT_SECONDS):
+                await self._lanes.acquire()
+        except TimeoutError:
+            raise _overloaded("Too many queries are running.") from None
+        finally:
+            self._waiting -= 1
+
+    async def _worker(self) -> _Worker:
+        while self._idle:
+            if (worker := self._idle.pop()).process.returncode is None:
+                return worker
+        arguments = str(self._options.query_seconds), *self._options.allow_service
+        return await _Worker.start("cisgraph.service.sparql.worker", *arguments, stderr=DEVNULL)
+
+    async def _supervised(self, worker: _Worker, task: Task, spool: Spool, gone: Gone | None) -> str:
+        started = time.monotonic()
+        exchange = asyncio.create_task(worker.exchange(task, spool, self._options.result_size * MEGABYTE))
+        try:
+            while (await asyncio.wait([exchange], timeout=WATCH_SECONDS))[1]:
+                self._hold_to_limits(worker, time.monotonic() - started)
+                if gone is not None and await gone():
+                    raise HTTPException(400, "The client has hung up.")
+            return exchange.result()
+        except (asyncio.IncompleteReadError, ConnectionError):
+            raise HTTPException(422, "The query is too long or too deeply nested to be evaluated.") from None
+        except OSError:
+            raise _overloaded("The server has no room for the answer.") from None
+        finally:
+            if exchange.cancel():
+                await asyncio.wait([exchange])
+
+    def _hold_to_limits(self, worker: _Worker, seconds: float) -> None:
+        if cause := limit_passed(self._options, seconds, worker.memory()):
+            raise HTTPException(422, cause)
+        if seconds > QUICK_SECONDS and not worker.slow:
+            if sum(each.slow for each in self._busy) >= self._options.workers:
+                raise _overloaded("Too many slow queries are running.")
+            worker.slow = True
+            worker.give_way()

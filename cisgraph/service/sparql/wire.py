@@ -1,0 +1,26 @@
+"""What the server and a worker say to each other: a task as a line of JSON, and the reply as frames."""
+
+import struct
+from dataclasses import dataclass
+
+FRAME = struct.Struct("!cI")
+"""The head of a frame: its kind and its length."""
+DATA, DONE, FAILED = b"d", b"e", b"f"
+"""Part of the answer; its end, with its media type; or an HTTP status and a message, in JSON."""
+
+
+@dataclass(frozen=True)
+class Task:
+    """A query, and how to run and answer it."""
+
+    query: str
+    store: str | None = None
+    """The store's path; None to check the query without running it."""
+    base_iri: str | None = None
+    usual_graphs: tuple[str | None, ...] = (None,)
+    """The default graph of a query that names no dataset. None stands for the store's own."""
+    dataset: tuple[tuple[str | None, ...], tuple[str, ...]] | None = None
+    """The default and named graphs that the request gives, which overrule FROM."""
+    results_type: str | None = "application/sparql-results+json"
+    rdf_type: str | None = "text/turtle"
+    """The media types for SELECT or ASK and for CONSTRUCT or DESCRIBE; None if the client accepts none."""
