@@ -39,6 +39,8 @@ class Activity:
 def activity_by_region(raw: RawMatrix, spec: RegionMatrixSpec, folder: Path) -> Activity:
     labels = raw.labels
     column = labels.require(spec.id_column) if spec.id_column else _id_column(labels)
+    if column and not coordinate_columns(labels):
+        labels.text(column, required=True)
     if spec.regions is not None:
         places = _places_from_bed(raw, column, spec, folder)
     elif column and _holds_regions(labels, column):

@@ -48,6 +48,7 @@ class _Assembler:
     sheets: list[pl.DataFrame] = field(default_factory=list)
     """Sample sheets: the user's first, then those of single-cell files."""
     has_own_sheet: bool = False
+    names_populations: bool = True
 
     def run(self) -> Study | None:
         earlier = len(self.problems.errors)
@@ -56,9 +57,9 @@ class _Assembler:
         )
         aliases = self.optional("genes", "aliases", lambda source: read_aliases(self.path(source)))
         if (
-            sheet := self.read("samples", lambda spec: read_sample_sheet(spec, self.file.folder))
+            sheet := self.read("samples", lambda spec: read_sample_sheet(spec, self.file.folder, self.notes))
         ) is not None:
-            self.sheets, self.has_own_sheet = [sheet], True
+            self.use_sheet(sheet)
         listed = self.read("tfs", lambda spec: read_tf_list(spec, self.file.folder))
         expression = self.read("expression", lambda spec: self.expression(spec, annotation, aliases))
         assays = self.assays()
@@ -88,10 +89,17 @@ class _Assembler:
             regions=regions.drop("label"),
             ernas=ernas and ernas[0],
             promoters=expression.promoters,
-            has_sample_sheet=bool(self.sheets),
+            has_sample_sheet=bool(self.sheets) and self.names_populations,
             notes=self.notes,
             **parts,
         )
+
+    def use_sheet(self, sheet: pl.DataFrame) -> None:
+        if "population" not in sheet:
+            self.notes.append("Samples: the sheet has no population column, so each sample is its own.")
+            self.names_populations = False
+            sheet = sheet.insert_column(1, sheet["sample"].alias("population"))
+        self.sheets, self.has_own_sheet = [sheet], True
 
     def path(self, source: Any) -> Any:
         return locate(source, self.file.folder)

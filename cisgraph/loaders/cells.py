@@ -172,7 +172,7 @@ def _groups(whole: Cells, cells: Cells, columns: list[str]) -> pl.DataFrame:
 def _layer(cells: Cells, layer: str | None) -> tuple[Any, Cells]:
     """The matrix, and what holds its var."""
     layers = cells.part("layers") or {}
-    if layer in layers and layer is not None:
+    if layer is not None and layer in layers:
         return layers[layer], cells
     if layer == "raw" and cells.part("raw") is not None:
         raw = Cells(cells.part("raw"), cells.name)

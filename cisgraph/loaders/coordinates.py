@@ -11,6 +11,7 @@ END = ("end", "chromEnd", "end_position", "gene end (bp)", "gene_end", "txEnd", 
 REGION = ("region", "region_id", "peak", "peak_id", "interval", "locus", "enhancer", "erna")
 MOST_POSITION = 2**40
 
+_POSITION = r"^-?\d[\d\s,.]*(?:[eE]\+?\d+)?$"
 _REGION_ID = r"^(.+?)[:_\-\s]\s*(\d[\d,]*)(?:\.\.|[:_\-–\s])(\d[\d,]*)(?:[,:_][+\-.*]|\([+\-.]\))?$"
 
 
@@ -46,8 +47,11 @@ def coordinate_columns(table: Table) -> tuple[str, str, str] | None:
         if len(table.columns) < 3 or not len(table):
             return None
         chrom, start, end = table.columns[:3]
-        top = Table(table.frame.head(50), table.name)
-        is_bed = all(2 * top.numbers(column, strict=False).count() > len(top) for column in (start, end))
+        top = table.frame.head(50)
+        is_bed = all(
+            2 * top[column].cast(pl.String).str.contains(_POSITION).sum() > len(top)
+            for column in (start, end)
+        )
         return (chrom, start, end) if is_bed else None
     found = table.find(*CHROM), table.find(*START), table.find(*END)
     return (found[0], found[1], found[2]) if found[0] and found[1] and found[2] else None

@@ -53,12 +53,16 @@ def read_blocks(path: Path, size: int = BLOCK_BYTES) -> Iterator[bytes]:
 def decode(block: bytes, name: str, line: int = 1) -> str:
     """The text of a block that starts at `line`."""
     try:
-        if b"\0" in block:
-            raise UnicodeDecodeError("utf-8", block, block.index(b"\0"), len(block), "")
-        return block.decode()
+        text = block.decode()
     except UnicodeDecodeError as error:
         line += block.count(b"\n", 0, error.start)
         raise InputError("This is not UTF-8 text. Save the file as UTF-8.", name, line) from None
+    if "\0" in text:
+        line += text.count("\n", 0, text.index("\0"))
+        raise InputError(
+            "This holds a NUL character, so it is not plain text. Save the file as UTF-8.", name, line
+        )
+    return text
 
 
 def parse_block(

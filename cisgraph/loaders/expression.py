@@ -55,6 +55,8 @@ def expression_by_gene(
     if column := _promoter_column(raw.labels):
         return _from_promoters(raw, column, spec.units, annotation, index)
     given = _given_names(raw.labels, spec.id_column)
+    if not (given["id"].count() or given["symbol"].count()):
+        raise raw.labels.error("The column of gene names is empty.")
     given = _transcripts_to_genes(given, raw, index, transcripts, asked=spec.transcripts is not None)
     named = _name_rows(given, annotation, index, raw)
     matrix, firsts = finish(raw, named["name"], spec.units)

@@ -130,7 +130,7 @@ def _is_header(rows: list[Row], known: set[str]) -> bool:
     if _has_number(first):
         return _known(first, known) >= 3
     below = rows[1:MOST_TITLE_ROWS]
-    return _known(first, known) > 0 or (bool(below) and all(_has_number(cells) for _, cells in below))
+    return _known(first, known) > 0 or 2 * sum(_has_number(cells) for _, cells in below) > len(below)
 
 
 def _names(header: list[str], rows: list[Row]) -> list[str | None]:

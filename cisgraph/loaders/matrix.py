@@ -14,21 +14,23 @@ from cisgraph.loaders.coordinates import CHROM, END, REGION, START, coordinate_c
 from cisgraph.loaders.layout import fold
 from cisgraph.loaders.names import ANY_NAME, GENE_ID, SYMBOL
 from cisgraph.loaders.specs import MatrixSpec
-from cisgraph.loaders.tables import MISSING, Source, Table, TableReader
+from cisgraph.loaders.tables import MISSING, Source, Table, TableReader, has_decimal_comma
 from cisgraph.loaders.values import Values, keep_rows
 
 ID_COLUMNS = (*SYMBOL, *GENE_ID, *ANY_NAME, *REGION, "00Annotation")
 _ABOUT_ROWS = {
     fold(name)
     for name in (
-        *ID_COLUMNS, *CHROM, "strand", "length", "width", "gene_length", "effective_length", "description",
-        "biotype", "gene_biotype", "gene_type", "short_description", "association_with_transcript", "hgnc_id",
-        "uniprot_id", "transcript_id", "transcript_id(s)", "tss", "gc", "percentage_gc", "copies", "baseMean",
-        "log2FoldChange", "lfcSE", "logFC", "logCPM", "pvalue", "padj", "FDR", "Peak Score",
-        "Focus Ratio/Region Size", "Distance to TSS", "CpG%", "GC%",
+        *SYMBOL, *GENE_ID, *CHROM, "strand", "length", "width", "gene_length", "effective_length",
+        "description", "biotype", "gene_biotype", "gene_type", "short_description", "hgnc_id", "uniprot_id",
+        "association_with_transcript", "transcript_id", "tss", "gc_content", "percentage_gc", "baseMean",
+        "log2FoldChange", "lfcSE", "logFC", "logCPM", "pvalue", "padj", "FDR", "Peak Score", "row_sum",
+        "row_total", "row_mean",
     )
 }  # fmt: skip
-_BESIDE_COORDINATES = {fold(name) for name in (*START, *END, "score", "summit")}
+_IDS = {fold(name) for name in ID_COLUMNS}
+_BESIDE_COORDINATES = {fold(name) for name in (*START, *END, "score", "summit", "name", "id", "peak_id")}
+_SUMMARY_COLUMNS = {"total", "sum", "mean", "average"}
 _SUMMARY_ROW = (
     r"^(?:\d\dSTAT:|__[a-z]+_[a-z_]+$|__ambiguous$|N_(?:unmapped|multimapping|noFeature|ambiguous)$"
     r"|(?i:(?:grand )?totals?:?$))"
@@ -83,11 +85,12 @@ def read_matrix(source: Source, spec: MatrixSpec, name: str) -> RawMatrix:
     if absent := [column for column in named if head.find(column) is None]:
         raise head.error(f"There is no column {absent[0]!r}.{did_you_mean(absent[0], head.columns)}")
     about, columns = split_columns(head, {head.require(column) for column in named}, spec)
+    _refuse_mixed_marks(head, columns)
     labels, values = _read_rows(reader, about, columns)
     matrix = RawMatrix(labels, values, tidy_sample_names(columns))
-    odd = [column for column in about[1:] if fold(column) not in _ABOUT_ROWS | _BESIDE_COORDINATES]
+    odd = [column for column in about[1:] if fold(column) not in _ABOUT_ROWS | _BESIDE_COORDINATES | _IDS]
     if odd and not is_homer(head):
-        matrix.notes.append(f"columns of text are not samples: {examples(odd)}.")
+        matrix.notes.append(f"these columns are not samples: {examples(odd)}.")
     return drop_summary_rows(_transposed(matrix) if spec.transpose else matrix)
 
 
@@ -99,10 +102,17 @@ def split_columns(head: Table, named: Collection[str], spec: MatrixSpec) -> tupl
     known = _ABOUT_ROWS | _BESIDE_COORDINATES if has_coordinates else _ABOUT_ROWS
     about = {column for column in head.columns if column in named or fold(column) in known}
     about.update(_text_columns(head))
+    if fold(head.columns[-1]) in _SUMMARY_COLUMNS:
+        about.add(head.columns[-1])
     if is_homer(head) and (last := head.find("Gene Type", "Annotation/Divergence")):
         about.update(head.columns[: head.columns.index(last) + 1])
     first = head.columns[0]
-    if first == "column_1" or not (about or getattr(spec, "regions", None) is not None):
+    about.update({"CpG%", "GC%"} & {*head.columns})
+    if (
+        first == "column_1"
+        or fold(first) in _IDS
+        or not (about or getattr(spec, "regions", None) is not None)
+    ):
         about.add(first)
     columns = [column for column in head.columns if column not in about]
     if unnamed := [column for column in columns if re.fullmatch(r"column_\d+", column)]:
@@ -133,7 +143,21 @@ def _header_is_data(head: Table, columns: list[str]) -> bool:
     """Samples may be called 1, 2, 3, but not below a first cell that is itself a feature."""
     first = head.columns[0]
     all_numbers = pl.Series(columns).cast(pl.Float64, strict=False).null_count() == 0
-    return head.lines is not None and all_numbers and first != "column_1" and fold(first) not in _ABOUT_ROWS
+    return (
+        head.lines is not None
+        and all_numbers
+        and first != "column_1"
+        and fold(first) not in _ABOUT_ROWS | _IDS
+    )
+
+
+def _refuse_mixed_marks(head: Table, columns: list[str]) -> None:
+    """Beside decimal commas, 1.234 may be over a thousand."""
+    texts = [head.frame[column] for column in columns[:200] if head.frame[column].dtype == pl.String]
+    if texts and not head.decimal_comma and has_decimal_comma(pl.concat(texts)).any():
+        for text in texts:
+            cause = "{} has a point, and other numbers a decimal comma. Save all with a decimal point only."
+            head.refuse(text.str.contains(r"^[-+]?[\d.]*\.\d+$"), cause, text)
 
 
 def _read_rows(reader: TableReader, about: list[str], columns: list[str]) -> tuple[Table, Values]:
@@ -159,14 +183,19 @@ def _transposed(matrix: RawMatrix) -> RawMatrix:
     return RawMatrix(labels, np.ascontiguousarray(matrix.values.T), samples.to_list(), matrix.notes)
 
 
+def is_summary(table: Table) -> pl.Series:
+    """Marks the totals that HTSeq, STAR, FANTOM5 and spreadsheets add."""
+    return table.text(table.columns[0]).str.contains(_SUMMARY_ROW).fill_null(False)
+
+
 def drop_summary_rows(matrix: RawMatrix) -> RawMatrix:
-    """Without the totals that HTSeq, STAR, FANTOM5 and spreadsheets add."""
-    ids = matrix.labels.text(matrix.labels.columns[0])
-    is_summary = ids.str.contains(_SUMMARY_ROW).fill_null(False)
-    if not is_summary.any():
+    marked = is_summary(matrix.labels)
+    if not marked.any():
         return matrix
-    matrix.notes.append(f"summary rows were left out: {examples(ids.filter(is_summary))}.")
-    return matrix.filter(~is_summary)
+    matrix.notes.append(
+        f"summary rows were left out: {examples(matrix.labels.frame.to_series().filter(marked))}."
+    )
+    return matrix.filter(~marked)
 
 
 def tidy_sample_names(columns: list[str]) -> list[str]:

@@ -8,7 +8,14 @@ import polars as pl
 from cisgraph.errors import InputError, examples
 from cisgraph.loaders.annotation import TRANSCRIPT
 from cisgraph.loaders.coordinates import CHROM, END, START, coordinate_columns, read_intervals
-from cisgraph.loaders.matrix import ID_COLUMNS, RawMatrix, drop_summary_rows, is_one_based, split_columns
+from cisgraph.loaders.matrix import (
+    ID_COLUMNS,
+    RawMatrix,
+    drop_summary_rows,
+    is_one_based,
+    is_summary,
+    split_columns,
+)
 from cisgraph.loaders.names import SYMBOL
 from cisgraph.loaders.specs import MatrixSpec
 from cisgraph.loaders.tables import Source, Table, read_table
@@ -64,7 +71,8 @@ def _quantities(table: Table, spec: MatrixSpec) -> tuple[pl.DataFrame, np.ndarra
         if len(numeric) != 1:
             raise table.error(f"One column of values is needed, and there are several: {examples(numeric)}.")
         column = numeric[0]
-    ids = table.text(table.require(spec.id_column) if spec.id_column else table.columns[0], required=True)
+    named = table.require(spec.id_column) if spec.id_column else table.find("Name", "target_id", "gene_id")
+    ids = table.text(named or table.columns[0], required=True)
     symbol = table.find(*SYMBOL)
     labels = pl.DataFrame({"id": ids}).with_columns(symbol=table.text(symbol) if symbol else None)
     values = table.numbers(column).cast(pl.Float32).to_numpy(writable=True)[:, None]
@@ -85,6 +93,7 @@ def read_peak_files(files: Mapping[str, Source], spec: MatrixSpec) -> RawMatrix:
                 raise table.error(
                     "A sample's file needs peaks: narrowPeak, BED, or columns chrom, start and end."
                 )
+            table = table.filter(~is_summary(table))
             peaks = read_intervals(table, one_based=is_one_based(table, getattr(spec, "one_based", None)))
             signal = _signal(table)
             unscored += [sample] if signal is None else []

@@ -18,6 +18,7 @@ from cisgraph.loaders import specs
 from cisgraph.loaders.checksums import checksum
 from cisgraph.loaders.problems import Problems
 from cisgraph.settings import FILE_SETTINGS, SECTIONS, make_settings
+from cisgraph.textfile import read_text
 
 MOST_BYTES = 4 << 20
 TOP_KEYS = ("name", "assembly", "base_iri")
@@ -127,18 +128,13 @@ def study_from_mapping(mapping: Mapping[str, Any]) -> StudyFile:
 
 
 def _read_text(path: Path) -> str:
-    try:
-        if path.stat().st_size > MOST_BYTES:
-            raise InputError(
-                f"This is over {MOST_BYTES >> 20} MB: too large for a study file or setting.", path
-            )
-        return path.read_text(encoding="utf-8-sig")
-    except FileNotFoundError:
-        raise InputError(specs.missing_file(path)) from None
-    except UnicodeDecodeError:
-        raise InputError("This is not UTF-8 text. Save the file as UTF-8.", path) from None
-    except OSError as error:
-        raise InputError(f"This cannot be read ({error.strerror}).", path) from None
+    if not path.exists():
+        raise InputError(specs.missing_file(path))
+    if path.stat().st_size > MOST_BYTES:
+        raise InputError(
+            f"This is over {MOST_BYTES >> 20} MB: too large for a study file or a setting.", path
+        )
+    return read_text(path)
 
 
 def _model(table: str) -> type[BaseModel]:
@@ -252,7 +248,7 @@ class _Parser:
             try:
                 if key in FILE_SETTINGS and isinstance(value, str | os.PathLike):
                     value = _read_text(specs.locate(value, self.folder))
-                make_settings({key: value})
+                value = getattr(make_settings({key: value}), key)
             except (CisgraphError, ValueError) as error:
                 self.report(table, key, str(error))
             else:

@@ -112,8 +112,8 @@ class Table:
         text = self.text(column)
         values = text.cast(pl.Float64, strict=False)
         if values.null_count() > text.null_count():
-            plain = text.str.replace("−", "-", literal=True)
-            if self.decimal_comma or _has_decimal_commas(text):
+            plain = _without_thousands(text.str.replace("−", "-", literal=True))
+            if self.decimal_comma or _has_decimal_commas(plain):
                 plain = plain.str.replace(",", ".", literal=True)
             values = plain.cast(pl.Float64, strict=False)
             if strict:
@@ -134,7 +134,9 @@ class Table:
         if values.has_nulls():
             self.refuse(text.is_null(), f"Column {column!r} is empty here.")
             text = text.cast(pl.String)
-            plain = text.str.replace_all(",", "").zip_with(text.str.contains(_GROUPED), text)
+            plain = text.str.replace_all(",", "").zip_with(
+                text.str.contains(_GROUPED), _without_thousands(text)
+            )
             exact = plain.cast(pl.Float64, strict=False)
             values = exact.cast(pl.Int64, strict=False)
             wrong = values.is_null() | (values != exact)
@@ -142,10 +144,22 @@ class Table:
         return values
 
 
+def _without_thousands(text: pl.Series) -> pl.Series:
+    """Drops the thousands separators that can be nothing else, as in 1 234 and 1,234.5."""
+    spaced = text.str.contains(r"^[-+]?\d{1,3}(?:[\s'’]\d{3})+(?:[.,]\d+)?$")
+    commas = text.str.contains(r"^[-+]?\d{1,3}(?:,\d{3})+\.\d+$")
+    text = text.str.replace_all(r"[\s'’]", "").zip_with(spaced, text)
+    return text.str.replace_all(",", "").zip_with(commas, text)
+
+
+def has_decimal_comma(text: pl.Series) -> pl.Series:
+    """Marks the numbers whose comma can only be a decimal one."""
+    return text.str.contains(r"^[-+]?\d+,\d+(?:[eE][-+]?\d+)?$") & ~text.str.contains(_GROUPED)
+
+
 def _has_decimal_commas(text: pl.Series) -> bool:
     """Whether some comma can only be a decimal one, and no number has a point."""
-    decimal = text.str.contains(r"^[-+]?\d+,\d+(?:[eE][-+]?\d+)?$") & ~text.str.contains(_GROUPED)
-    return decimal.any() and not text.str.contains(r"^[-+]?[\d,]*\.\d+$").any()
+    return has_decimal_comma(text).any() and not text.str.contains(r"^[-+]?[\d,]*\.\d+$").any()
 
 
 def is_path(source: Source) -> bool:
@@ -223,7 +237,7 @@ class TableReader:
         if layout is None:
             raise InputError("The file holds no table.", self.name)
         names = [name for name in layout.names if name is not None]
-        _refuse_repeats(names, self.name, layout.skip)
+        _refuse_bad_names(names, self.name, layout.skip)
         empty = Table(
             pl.DataFrame(schema=dict.fromkeys(names, pl.String)), self.name, None, layout.has_header
         )
@@ -284,7 +298,7 @@ def as_polars(table: Any, name: str) -> pl.DataFrame:
         for number, level in enumerate(levels)
         if level.name not in names
     ] + [(column, table.iloc[:, number]) for number, column in enumerate(names)]
-    _refuse_repeats([column for column, _ in found], name)
+    _refuse_bad_names([column for column, _ in found], name)
     columns = []
     for column, values in found:
         if isinstance(values.dtype, pd.SparseDtype):
@@ -294,10 +308,13 @@ def as_polars(table: Any, name: str) -> pl.DataFrame:
     return pl.DataFrame(columns)
 
 
-def _refuse_repeats(names: Sequence[str], file: str, line: int | None = None) -> None:
+def _refuse_bad_names(names: Sequence[str], file: str, line: int | None = None) -> None:
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         cause = f"The header has {examples(repeated)} more than once. Each column needs its own name."
         raise InputError(cause, file, line)
+    # polars would take these for patterns.
+    if odd := [name for name in names if name == "*" or (name.startswith("^") and name.endswith("$"))]:
+        raise InputError(f"A column cannot be called {odd[0]!r}. Rename it.", file, line)
 
 
 def _parquet_frames(path: Path, rows: int) -> Iterator[pl.DataFrame]:
@@ -330,10 +347,12 @@ def _sheet_as_text(path: Path, sheet: str | None) -> bytes:
     calamine = optional_module("python_calamine", "excel", f"Reading {path.name}")
     try:
         book = calamine.CalamineWorkbook.from_path(str(path))
-        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names}
     except (calamine.CalamineError, OSError) as error:
         raise InputError(f"This cannot be read as a spreadsheet ({error}).", path) from None
-    filled = [name for name, cells in sheets.items() if cells.height > 1]
+    filled = [name for name, cells in sheets.items() if cells.height]
+    # A sheet with one column, beside a table, is its read-me.
+    filled = [name for name in filled if sheets[name].width > 1] or filled
     if (sheet is None and len(filled) > 1) or (sheet is not None and sheet not in sheets):
         cause = f'The workbook has the sheets {examples(sheets, 10)}. Choose one with sheet = "...".'
         raise InputError(cause, path)

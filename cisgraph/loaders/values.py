@@ -59,6 +59,8 @@ def contradiction(values: Values, units: str, *, of_genes: bool) -> tuple[str, i
         advice = advice.replace('are "log"', 'are "normalised"')
         return f"Values reach {highest:g}, {advice}", int((values > LARGEST_LOG).any(axis=1).argmax())
     if units == "counts" and likely != "counts":
+        if (row := _point_for_thousands(values, highest)) is not None:
+            return "Counts from 1000 seem to be written as 1.000. Save them with no thousands separator.", row
         # Salmon and RSEM estimate counts: many are still whole, and a library has millions.
         positive = _some_positive(values)
         depth = np.median(column_sums(values))
@@ -67,6 +69,17 @@ def contradiction(values: Values, units: str, *, of_genes: bool) -> tuple[str, i
     if units == "normalised" and likely == "log" and of_genes and len(values) >= 2000 and highest > 8:
         return f"No value of {len(values):,} genes is above {highest:.3g}, {advice}", None
     return None
+
+
+def _point_for_thousands(values: Values, highest: float) -> int | None:
+    """The first row with a fraction, if counts in the hundreds are all whole and none has four digits."""
+    positive = _some_positive(values)
+    fractions, whole = positive[positive % 1 > 0], positive[positive % 1 == 0]
+    if highest >= 1000 or fractions.min() < 1 or whole.max(initial=0) < 100:
+        return None
+    thousands = fractions.astype(np.float64) * 1000
+    is_grouped = (np.abs(thousands - np.rint(thousands)) < 0.07).all() and (np.rint(thousands) % 10).any()
+    return int((values % 1 > 0).any(axis=1).argmax()) if is_grouped else None
 
 
 def column_sums(values: Values) -> NDArray[np.float64]:
