@@ -15,6 +15,7 @@ from cisgraph.study import Matrix
 
 FEWEST_READS = 10
 """A row with fewer, over all compared samples, is not tested."""
+LEAST_DISPERSION = 1e-5
 FEWEST_ROWS = 20
 """The dispersion trend is fitted across rows."""
 
@@ -82,6 +83,10 @@ def _test(
     model.layers["normed_counts"] = model.X / size_factors[:, None]
     model.var["_normed_means"] = model.layers["normed_counts"].mean(axis=0)
     model.fit_genewise_dispersions()
+    if (model.var["genewise_dispersions"] > LEAST_DISPERSION).sum() < 2:
+        raise SettingsError(
+            "compute_differential found no variation among the samples of a population. Are they copies?"
+        )
     model.fit_dispersion_trend()
     model.fit_dispersion_prior()
     model.fit_MAP_dispersions()

@@ -1,7 +1,8 @@
 """PyDESeq2's fits for all rows at once, where the design is one mean for each group.
 
 PyDESeq2 calls an optimiser for each row, and lets that be replaced. With this design each coefficient
-has its own samples, so the information matrix is diagonal: I = Σ μ / (1 + αμ) over the group. Arrays
+has its own samples, so the information matrix is diagonal: I = Σ μ / (1 + αμ) over the group. Dispersions
+are searched over their whole range, so they do not stall at the lower bound as PyDESeq2's can. Arrays
 are samples × rows, and the names of methods and arguments are PyDESeq2's.
 """
 

@@ -51,14 +51,22 @@ def test_untested_rows_are_left_out(pydeseq2):
 @pytest.mark.parametrize("replicates", [(2, 3, 4), (8, 8, 8)])
 def test_results_equal_plain_pydeseq2(pydeseq2, replicates):
     from pydeseq2.dds import DeseqDataSet
+    from pydeseq2.default_inference import DefaultInference
     from pydeseq2.ds import DeseqStats
+
+    class Unstuck(DefaultInference):
+        """PyDESeq2's optimiser stays put if it starts at the least dispersion, where the loss is flat."""
+
+        def alpha_mle(self, alpha_hat, **given):
+            start = alpha_hat if given.get("prior_reg") else np.maximum(alpha_hat, 0.05)
+            return super().alpha_mle(alpha_hat=start, **given)
 
     matrix, groups = simulated(replicates)
     matrix.values[50, : replicates[0]] = 0
     matrix.values[51, -1] *= 200
     counts = pd.DataFrame(np.rint(matrix.values / matrix.scale).T.astype(int), matrix.samples)
     sheet = pd.DataFrame({"condition": [sample[0] for sample in matrix.samples]}, matrix.samples)
-    model = DeseqDataSet(counts=counts, metadata=sheet, n_cpus=1, quiet=True)
+    model = DeseqDataSet(counts=counts, metadata=sheet, inference=Unstuck(n_cpus=1), quiet=True)
     model.deseq2()
     tests = DeseqStats(model, np.array([0, -0.5, -0.5]), independent_filter=False, n_cpus=1, quiet=True)
     tests.summary()
@@ -68,8 +76,15 @@ def test_results_equal_plain_pydeseq2(pydeseq2, replicates):
     same = replace(matrix, values=(counts.T / factors).to_numpy(np.float32), scale=list(1 / factors))
     found = differential(same, groups).filter(population="A")
     assert found["row"].to_list() == expected.index.to_list()
-    np.testing.assert_allclose(found["log2_fold_change"], expected["log2FoldChange"], atol=0.05)
-    np.testing.assert_allclose(np.log10(found["padj"]), np.log10(expected["padj"]), atol=0.02, rtol=0.03)
+    np.testing.assert_allclose(found["log2_fold_change"], expected["log2FoldChange"], atol=0.01)
+    np.testing.assert_allclose(np.log10(found["padj"]), np.log10(expected["padj"]), atol=0.05, rtol=0.03)
+
+
+def test_copies_of_a_sample_are_no_replicates(pydeseq2):
+    matrix, groups = simulated((2, 2, 2))
+    copies = replace(matrix, values=matrix.values[:, ::2].repeat(2, axis=1), scale=[1] * 6)
+    with pytest.raises(SettingsError, match="copies"):
+        differential(copies, groups)
 
 
 def test_a_study_that_cannot_be_tested_is_refused():
