@@ -16,7 +16,7 @@ def site_files(folder: Path) -> list[Path]:
     files = sorted(path for path in folder.glob("[!.]*") if path.is_file())
     bound = [path for path in files + sorted(folder.glob("*/beds/*")) if is_footprints(path)]
     fimo = [*folder.glob("fimo.tsv"), *sorted(folder.glob("*/fimo.tsv"))]
-    peaks = [path for path in files if _SITE_FILE.search(path.name)]
+    peaks = [path for path in files if is_peaks(path)]
     called = {file_stem(path.name) for path in peaks if "_summits." not in path.name}
     peaks = [path for path in peaks if "_summits." not in path.name or file_stem(path.name) not in called]
     found = bound or fimo or peaks or [path for path in files if _TABLE_FILE.search(path.name)]
@@ -24,6 +24,10 @@ def site_files(folder: Path) -> list[Path]:
         held = examples(path.name for path in folder.iterdir())
         raise InputError(f"The folder has no BED or narrowPeak file. It holds: {held}.", folder)
     return found
+
+
+def is_peaks(path: Path) -> bool:
+    return _SITE_FILE.search(path.name) is not None
 
 
 def is_footprints(path: Path) -> bool:

@@ -12,7 +12,7 @@ from pathlib import Path
 import polars as pl
 
 from cisgraph.errors import did_you_mean, examples
-from cisgraph.loaders.binding.folder import file_stem, is_footprints
+from cisgraph.loaders.binding.folder import file_stem, is_footprints, is_peaks
 from cisgraph.loaders.binding.matrix import matrix_columns, matrix_hits
 from cisgraph.loaders.binding.spec import BindingSpec
 from cisgraph.loaders.coordinates import (
@@ -35,6 +35,7 @@ _FIMO_MOTIF = ("motif_id", "pattern name")
 _TOBIAS_PLACE = ("TFBS_chr", "TFBS_start", "TFBS_end")
 _KNOWN = (*TF, *REGION, *CHROM, *START, *END, *_SCORE, *_FIMO_MOTIF, *_TOBIAS_PLACE, "sequence_name")
 _PEAK_NAME = r"(?i)^\.$|^[\d.]+$|peak_?\d+[a-z]*$|^rank_?\d+$|:\d+-\d+$"
+_BOUND = re.compile(r"[_ ]bound$", re.IGNORECASE)
 _NARROWPEAK_COLUMNS = 10
 
 
@@ -82,8 +83,8 @@ def read_hits(source: Source, spec: BindingSpec, labels: pl.Series, *, in_folder
 
 def _place_columns(head: Table, labels: pl.Series) -> tuple[str, ...]:
     """Three columns of coordinates, one of region ids, or none."""
-    if all(column in head.columns for column in _TOBIAS_PLACE):
-        return _TOBIAS_PLACE
+    if head.find(_TOBIAS_PLACE[0]):
+        return tuple(map(head.require, _TOBIAS_PLACE))
     if coordinates := coordinate_columns(head):
         return coordinates
     if named := head.find(*REGION):
@@ -101,14 +102,14 @@ def _sites(
     head: Table, spec: BindingSpec, place: tuple[str, ...], path: Path | None, in_folder: bool
 ) -> Reading:
     """BED, TOBIAS and region-TF pairs: a row is one site."""
-    footprints = place == _TOBIAS_PLACE or (path is not None and is_footprints(path))
+    footprints = bool(head.find(_TOBIAS_PLACE[0])) or (path is not None and is_footprints(path))
     tf = _tf_column(head, spec, place, named_by_file=in_folder and not footprints)
-    if tf is None and (path is None or (len(place) == 1 and not in_folder)):
+    if tf is None and not (in_folder or (path and is_peaks(path))):
         raise head.error(
             f"The table needs a column called 'tf', or tf_column. It has {examples(head.columns, 8)}."
         )
     score = _score_column(head, spec, (*place, tf))
-    bound = [column for column in head.columns if footprints and column.endswith("_bound")]
+    bound = [column for column in head.columns if footprints and _BOUND.search(column)]
 
     def read(table: Table) -> Hits:
         if bound:
@@ -149,8 +150,6 @@ def _tf_column(head: Table, spec: BindingSpec, place: tuple[str, ...], named_by_
     if named_by_file or not others:
         return None
     column = _text_column(head, _MAYBE_TF) if head.has_header and len(others) > 1 else others[0]
-    if column and head.text(column).str.to_uppercase().is_in(["TRUE", "FALSE"]).all():
-        raise head.error("A matrix of TRUE and FALSE needs a header with a name for every column.")
     return None if column is None or head.text(column).str.contains(_PEAK_NAME).all() else column
 
 

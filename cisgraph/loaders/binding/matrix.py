@@ -10,6 +10,7 @@ _TRUTH = {"true": 1.0, "t": 1.0, "yes": 1.0, "false": 0.0, "f": 0.0, "no": 0.0}
 _ANNOTATIONS = ("width", "strand", "length", "score", "name", "id", "peak", "peak_id", "region", "column_1",
                 "signalValue", "pValue", "qValue", "summit")  # fmt: skip
 _MOST_FILLED = 0.9
+_TRIED = 20
 
 
 def matrix_columns(head: Table, place: tuple[str, ...]) -> list[str]:
@@ -23,11 +24,12 @@ def matrix_columns(head: Table, place: tuple[str, ...]) -> list[str]:
         columns = head.columns[1:]
         if parse_region_ids(pl.Series(columns, dtype=pl.String))["start"].has_nulls():
             return []
-    tried = columns[:50]
-    holding_cells = sum(
-        2 * _cells(head, column, strict=False).count() > head.frame[column].count() - 1 for column in tried
-    )
-    return columns if 2 * holding_cells > len(tried) else []
+    # Annotations, such as the nearest gene, stand before or after the cells.
+    tried = {*columns[:_TRIED], *columns[-_TRIED:]}
+    text = {
+        name for name in tried if head.frame[name].count() and not _cells(head, name, strict=False).count()
+    }
+    return [column for column in columns if column not in text] if 2 * len(text) < len(tried) else []
 
 
 def matrix_hits(
@@ -35,6 +37,7 @@ def matrix_hits(
 ) -> pl.DataFrame:
     """One hit for each site. Cells are scores, unless all are 0 or 1."""
     cells = pl.DataFrame([_cells(table, column, strict=True) for column in columns]).to_numpy()
+    table.refuse(pl.Series(np.isinf(cells).any(axis=1)), "A cell of this row is infinite.")
     rows, numbers = np.nonzero(cells > 0 if min_score is None else cells >= min_score)
     scores = cells[rows, numbers]
     are_scores = min_score is not None or bool((scores != 1).any())

@@ -1,3 +1,6 @@
+import contextlib
+import random
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -16,6 +19,7 @@ def regions_of(names):
 REGIONS = regions_of(pl.Series(["chr1:100-200", "chr1:200-300", "chr2:100-200"]))
 LABELLED = REGIONS.with_columns(label=pl.Series(["peak_1", "peak_2", "peak_3"]))
 PAIRS = [("FOS", 0), ("MYC", 0), ("FOS", 2)]
+MANGLINGS = 10
 FIMO = "motif_id|motif_alt_id|sequence_name|start|stop|strand|score|p-value|q-value|matched_sequence\n"
 NARROWPEAK = "chr1|110|190|peak_1|0|.|{}|-1|3.2|40\n"
 
@@ -32,6 +36,7 @@ UNSCORED = {
     "matrix from R": '"FOS"|"MYC"\n"chr1-100-200"|TRUE|TRUE\n"chr2-100-200"|TRUE|FALSE\n',
     "matrix, coordinates": "seqnames|start|end|width|strand|FOS|MYC\n"
     "1|101|200|100|*|1|1\n2|101|200|100|*|1|0\n",
+    "matrix, annotated": "region|near|FOS|MYC|T\npeak_1|ABC|1|1|0\npeak_3|DEF|1|0|0\n",
     "matrix, turned": "motif|chr1:100-200|chr2:100-200\nFOS|1|1\nMYC|1|0\n",
 }
 SCORED = {
@@ -142,6 +147,8 @@ def test_of_tobias_output_only_bound_sites_count(read):
         (UNSCORED["pairs"], {"assembly": "GRCh37"}, "on GRCh37 and the study on hg38"),
         (SCORED["bed"], {"min_score": 99}, "No site reaches min_score"),
         ("region|A|B\n" + "chr1:100-200|2.5|0.1\n" * 60, {}, "Set min_score"),
+        ("region|A|B\nchr1:100-200|1|inf\n", {}, "line 2: A cell of this row is infinite"),
+        ("chr1|110|120\n", {}, "needs a column called 'tf'"),
         ({"figure.png": ""}, {}, "no BED or narrowPeak file. It holds: 'figure.png'"),
     ],
 )
@@ -156,6 +163,21 @@ def test_a_wrong_table_is_refused_with_the_cause(read, files, keys, message):
 def test_keys_that_do_not_go_together_are_refused(keys):
     with pytest.raises(ValidationError):
         BindingSpec(**keys)
+
+
+@pytest.mark.parametrize("text", [*UNSCORED.values(), *SCORED.values()], ids=[*UNSCORED, *SCORED])
+def test_a_mangled_table_gives_pairs_or_a_message(read, text):
+    rng = random.Random(text)
+    pieces = ["", "\n", "|", "||", ":", "::", "-", '"', "#", "0", "9" * 12, "1e99", "nan", "TRUE", "é"]
+    for _ in range(MANGLINGS):
+        mangled = text
+        for _ in range(rng.randint(1, 3)):
+            cut = rng.randrange(len(mangled) + 1)
+            mangled = mangled[:cut] + rng.choice(pieces) + mangled[cut + rng.choice([0, 1, 12]) :]
+        with contextlib.suppress(InputError):
+            pairs = read(mangled).pairs
+            assert pairs["region"].max() < REGIONS.height
+            assert not pairs["tf_name", "region"].is_duplicated().any()
 
 
 def scattered(seed, count, width):
