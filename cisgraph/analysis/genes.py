@@ -31,8 +31,8 @@ def is_silent(pattern: str) -> pl.Expr:
     return pl.col(pattern).str.starts_with("0")
 
 
-def is_constant(pattern: str) -> pl.Expr:
-    return pl.col(pattern).str.starts_with("5")
+def varies(pattern: str) -> pl.Expr:
+    return pl.col(pattern).str.contains("^[1-4]")
 
 
 def expressed_genes(view: View, run: StoredRun) -> pl.Series:

@@ -1,6 +1,7 @@
 """How surprising the overlap of two gene sets is."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -25,10 +26,15 @@ def overlap_pvalues(
     return np.clip(np.where(above_mean, tail, 1 - tail), 0, 1)
 
 
+@lru_cache(maxsize=2)
+def _log_factorials(largest: int) -> NDArray[np.float64]:
+    return np.array([math.lgamma(count + 1) for count in range(largest + 1)])
+
+
 def _upper_tail(
     start: NDArray[np.int64], first: NDArray[np.int64], second: NDArray[np.int64], genes: int
 ) -> NDArray[np.float64]:
-    log_factorial = np.array([math.lgamma(count + 1) for count in range(genes + 1)])
+    log_factorial = _log_factorials(genes)
 
     def log_choose(count: NDArray[np.int64] | int, chosen: NDArray[np.int64]) -> NDArray[np.float64]:
         return log_factorial[count] - log_factorial[chosen] - log_factorial[count - chosen]

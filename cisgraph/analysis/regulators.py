@@ -2,15 +2,18 @@
 
 coverage    = 100 · (the TF's targets with the pattern) / (the pattern's genes)
 specificity = 100 · (the TF's targets with the pattern) / (the TF's targets)
+
+Only genes that vary count: a constant or silent one shows no difference for a TF to drive.
 """
 
 from dataclasses import dataclass
 
 import polars as pl
 
-from cisgraph.analysis.genes import chosen_genes, is_constant, is_silent, prevailing_sign
+from cisgraph.analysis.choices import check_choice
+from cisgraph.analysis.genes import chosen_genes, prevailing_sign, varies
 from cisgraph.analysis.overlap import with_significance
-from cisgraph.errors import NotFoundError, SettingsError, examples
+from cisgraph.errors import SettingsError
 from cisgraph.workspace.stored_run import StoredRun
 from cisgraph.workspace.view import View
 
@@ -40,8 +43,7 @@ class Selection:
         """The same selection, checked and with its defaults filled in."""
         percentages = self.coverage is not None or self.specificity is not None
         rule = self.rule or ("percent" if percentages else "quantile")
-        if rule not in RULES:
-            raise SettingsError(f"rule must be one of {', '.join(RULES)}, not {rule!r}.")
+        check_choice("rule", rule, RULES)
         if percentages != (rule == "percent"):
             raise SettingsError("The percent rule, and no other, takes coverage, specificity or both.")
         if self.quantile is not None and rule != "quantile":
@@ -84,28 +86,6 @@ def select(scores: pl.DataFrame, selection: Selection) -> pl.DataFrame:
     return scores.with_columns(**thresholds).with_columns(selected=pl.all_horizontal(reached))
 
 
-def shortlist(
-    scores: pl.DataFrame, run: StoredRun, pattern: str | None = None, *, unselected: bool = False
-) -> pl.DataFrame:
-    """The rows that a user asked to see."""
-    if pattern is not None:
-        check_pattern(run, pattern)
-        scores = scores.filter(pl.col("pattern") == pattern)
-    return scores if unselected else scores.filter("selected").drop("selected")
-
-
-def check_pattern(run: StoredRun, pattern: str) -> None:
-    if not run.populations:
-        raise SettingsError(f"The run {run.name!r} has no patterns: Regulus did not run.")
-    patterns = run.table("gene_patterns").filter(~is_silent("pattern"))["pattern"]
-    if pattern not in patterns:
-        raise NotFoundError(
-            f"No expressed gene has the pattern {pattern!r}. A pattern has one digit for each of "
-            f"{examples(run.populations, 12)}; the commonest are "
-            f"{examples(patterns.value_counts(sort=True)['pattern'], 6)}."
-        )
-
-
 def _target_counts() -> list[pl.Expr]:
     return [
         prevailing_sign(),
@@ -117,9 +97,7 @@ def _target_counts() -> list[pl.Expr]:
 
 
 def _by_pattern(view: View, run: StoredRun) -> pl.DataFrame:
-    genes = run.table("gene_patterns").filter(chosen_genes(view, run), ~is_silent("pattern"))
-    if not run.has("anchors"):  # Only Findr can give a constant gene a regulator.
-        genes = genes.filter(~is_constant("pattern"))
+    genes = run.table("gene_patterns").filter(chosen_genes(view, run), varies("pattern"))
     sizes = genes.group_by("pattern").agg(pattern_genes=pl.len())
     sizes = sizes.with_columns(highest_in=_highest_in(run.populations))
     counts = (
@@ -145,7 +123,7 @@ def _highest_in(populations: list[str]) -> pl.Expr:
         pl.when(pl.col("pattern").str.slice(digit, 1) == "4").then(pl.lit(name))
         for digit, name in enumerate(populations)
     ]
-    return pl.concat_str(names, separator=",", ignore_nulls=True).replace("", None)
+    return pl.concat_str(names, separator=",", ignore_nulls=True)
 
 
 def _by_findr_targets(run: StoredRun) -> pl.DataFrame:

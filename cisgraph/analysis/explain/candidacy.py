@@ -98,7 +98,7 @@ def _gaps(subject: Subject, gene: int) -> pl.DataFrame:
 def _nearest(gaps: pl.DataFrame) -> str:
     if gaps.is_empty():
         return " Its chromosome has none."
-    return f" The nearest is {gaps['gap'].min():,} bases away (see max_distance)."
+    return f" The nearest is {min(gaps['gap']):,} bases away (see max_distance)."
 
 
 def _open_steps(subject: Subject, regions: set[int]) -> Iterator[Step]:

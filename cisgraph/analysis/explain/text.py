@@ -30,7 +30,7 @@ def explanation_text(explanation: Explanation, *, everything: bool = False) -> s
         title = _titled("Candidate regions", regions, most)
         sections.append(_section(title, _aligned(_forbidden_named(regions[:most]))))
     if len(explanation.verdicts):
-        title = f"The table's verdicts. A sign needs no forbidden cell and a cost of at most {explanation.deviation}"
+        title = f"Verdicts. A sign needs no forbidden cell and a cost of at most {explanation.deviation}"
         sections.append(_section(title, _aligned(_of_first(explanation.verdicts, "region", most))))
     if len(anchors := explanation.anchors):
         title = _titled("Findr's anchors", anchors, most)

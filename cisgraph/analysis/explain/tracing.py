@@ -77,7 +77,7 @@ def _explained(subject: Subject) -> Explanation:
         answer = _about_tf(subject, tables["regulators"])
     else:
         edge = _edge(subject)
-        tables["score_parts"] = _score_parts(subject, edge)
+        tables["score_parts"] = _score_parts(edge)
         answer = _about_edge(edge, subject.run.record["summary"]["counts"]["edges"])
     return Explanation(
         subject.run.name,
@@ -119,11 +119,10 @@ def _edge(subject: Subject) -> dict[str, Any]:
     return edge | {"rank": better.collect().item() + 1}
 
 
-def _score_parts(subject: Subject, edge: dict[str, Any]) -> pl.DataFrame:
-    from cisgraph.inference import ranking
+def _score_parts(edge: dict[str, Any]) -> pl.DataFrame:
+    from cisgraph.inference.ranking import MEANINGS, PARTS
 
-    parts = getattr(ranking, "PARTS", {})
-    rows = [(part, edge[part], meaning) for part, meaning in parts.items() if edge.get(part) is not None]
+    rows = [(part, edge[part], meaning) for part, meaning in (PARTS | MEANINGS).items() if edge.get(part) is not None]
     return pl.DataFrame(rows, {"part": pl.String, "value": pl.Float64, "meaning": pl.String}, orient="row")
 
 

@@ -1,0 +1,40 @@
+"""Text that comes as a file or, in a request, as itself."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import polars as pl
+
+from cisgraph.loaders.delimited import decode, read_blocks
+from cisgraph.loaders.tables import Table
+
+
+@dataclass(frozen=True)
+class Text:
+    name: str
+    """What messages call it."""
+    content: str
+
+
+Source = str | PathLike[str] | Text
+"""A path, to a plain or compressed file, or the text itself."""
+
+
+def read_source(source: Source) -> Text:
+    if isinstance(source, Text):
+        return source
+    return Text(str(source), decode(b"".join(read_blocks(Path(source).expanduser())), str(source)))
+
+
+def read_fields(source: Source, comment: str) -> Table:
+    """The lines that are neither empty nor comments, in one column of lists: fields."""
+    text = read_source(source)
+    lines = pl.DataFrame({"line": text.content.split("\n")}).with_row_index(offset=1)
+    lines = lines.filter(~pl.col("line").str.contains(rf'^\s*$|^"?{comment}'))
+    return Table(lines.select(fields=pl.col("line").str.split("\t")), text.name, lines["index"])
+
+
+def bare(cell: pl.Expr) -> pl.Expr:
+    """A field without the spaces and quotes that a spreadsheet leaves around it."""
+    return cell.str.strip_chars(' \r"')
