@@ -38,3 +38,5 @@ class Network:
     evidence: pl.DataFrame
     edges: pl.DataFrame
     """The columns of `merge_edges`, and findr_score."""
+    anchor_pairs: pl.DataFrame | None = None
+    """Every tf and anchor that Findr could choose from."""

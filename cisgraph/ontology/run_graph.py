@@ -91,7 +91,9 @@ def provenance_blocks(record: Mapping[str, Any], iris: Iris) -> list[Block]:
     given = {name: value for name, value in record["settings"].items() if value is not None}
     values = [value if isinstance(value, str) else json.dumps(value) for value in given.values()]
     settings = pl.DataFrame({"name": list(given), "value": values})
-    inputs = pl.DataFrame(record["inputs"]).with_row_index(offset=1)
+    read = [*record["inputs"], *({"role": "import", **each} for each in record["imports"])]
+    inputs = pl.DataFrame(read, schema=dict.fromkeys(("role", "file", "sha256"), pl.String))
+    inputs = inputs.with_row_index(offset=1)
     names = pl.Series(record["populations"], dtype=pl.String)
     compared = pl.DataFrame({"iri": iri_column(iris, "population", names)}).with_row_index(offset=1)
     setting, used = node(iri + "/setting/", pl.col("name")), node(iri + "/input/", pl.col("index"))

@@ -86,6 +86,7 @@ def _samples(study: Study, entities: Entities) -> list[Block]:
         group=iri_column(iris, "population", study.samples["population"]),
     )
     group = node(pl.col("group"))
+    populations = samples.unique("population", maintain_order=True)
     matrices = pl.DataFrame(
         [(name, matrix.units, f"study/{name}.parquet") for name, matrix in study.matrices().items()],
         schema=["name", "units", "file"],
@@ -99,7 +100,7 @@ def _samples(study: Study, entities: Entities) -> list[Block]:
             _SELF,
             {"rdf:type": term("cg:Sample"), "rdfs:label": text("sample"), "cg:population": group},
         ),
-        Block(samples, group, {"rdf:type": term("cg:Population"), "rdfs:label": text("population")}),
+        Block(populations, group, {"rdf:type": term("cg:Population"), "rdfs:label": text("population")}),
         Block(
             about,
             node(iris.study),

@@ -14,6 +14,8 @@ PREFIXES = {
     "skos": "http://www.w3.org/2004/02/skos/core#",
     "prov": "http://www.w3.org/ns/prov#",
     "void": "http://rdfs.org/ns/void#",
+    "dcterms": "http://purl.org/dc/terms/",
+    "faldo": "http://biohackathon.org/resource/faldo#",
     "obo": "http://purl.obolibrary.org/obo/",
 }
 GENE, REGION, ERNA = "obo:SO_0000704", "obo:SO_0005836", "obo:SO_0001870"

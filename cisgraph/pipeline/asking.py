@@ -5,6 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
+import pyoxigraph as ox
 
 from cisgraph import progress
 from cisgraph.errors import QueryError
@@ -12,6 +13,7 @@ from cisgraph.ontology.entities import Entities
 from cisgraph.ontology.terms import PREFIXES
 from cisgraph.queries.answers import as_text_table
 from cisgraph.queries.keywords import check_size
+from cisgraph.queries.pairs import gene_pairs
 from cisgraph.workspace.transaction import Transaction
 
 Select = Callable[[str], pl.DataFrame]
@@ -29,15 +31,18 @@ class Asker:
         self.reusable: dict[str, pl.DataFrame] = {}
         """Answers to save with the run, by table name."""
 
-    def ask(self, *queries: str, reuse: bool = True) -> list[pl.DataFrame]:
-        """Each query's distinct rows; null stands for an IRI that is not in the study."""
-        reuse = reuse and self._remote is None
+    def ask(self, *queries: str, own: bool = False) -> list[pl.DataFrame]:
+        """Each query's distinct rows about things of the study.
+
+        A user's `own` query may depend on more than the store, so its answer is never reused.
+        """
+        reuse = not own and self._remote is None
         answers = {query: self._saved(query) if reuse else None for query in queries}
         if missing := [query for query, answer in answers.items() if answer is None]:
-            select = self._local() if self._remote is None else self._remote(self._transaction)
+            select = self._selector(own)
             with ThreadPoolExecutor(2) as pool, progress.step("Querying the store", len(missing)) as advance:
                 for query, answer in zip(missing, pool.map(select, missing), strict=True):
-                    answers[query] = self._entities.rows(answer).unique()
+                    answers[query] = answer.drop_nulls().unique()
                     advance(1)
         found = {query: answer for query, answer in answers.items() if answer is not None}
         if reuse:
@@ -55,15 +60,21 @@ class Asker:
             return self.reusable[name]
         return next((run.table(name) for run in self._earlier if run.has(name)), None)
 
-    def _local(self) -> Select:
+    def _selector(self, own: bool) -> Callable[[str], pl.DataFrame]:
+        entities = self._entities
+        if self._remote is not None:
+            remote = self._remote(self._transaction)
+            return lambda query: entities.rows(remote(query))
         store = self._transaction.facts()
+        if own:
+            return lambda query: entities.rows(_own_answer(store, query))
+        return lambda query: gene_pairs(store, query, entities)
 
-        def select(query: str) -> pl.DataFrame:
-            check_size(query)
-            try:
-                return as_text_table(store.query(query, prefixes=PREFIXES))
-            except (SyntaxError, RuntimeError, QueryError) as error:
-                failure = f"The candidate query failed: {error}"
-            raise QueryError(failure)  # Out here, no traceback carries the answer to another thread.
 
-        return select
+def _own_answer(store: ox.Store, query: str) -> pl.DataFrame:
+    check_size(query)
+    try:
+        return as_text_table(store.query(query, prefixes=PREFIXES))
+    except (SyntaxError, RuntimeError, OSError, QueryError) as error:
+        failure = f"The candidate query failed: {error}"
+    raise QueryError(failure)  # Out here, no traceback carries the answer to another thread.

@@ -32,7 +32,9 @@ def infer(study: Study, settings: Settings, scope: Scope, regulus: Regulus | Non
         edges = merge_edges(evidence)
         scores = pl.lit(None) if findr is None else pl.Series(findr.scores_of(edges["tf"], edges["gene"]))
         edges = edges.with_columns(findr_score=scores.cast(pl.Float32).fill_nan(None))
-    return Network(study, settings, found.candidates, regulus, findr, targets, evidence, edges)
+    return Network(
+        study, settings, found.candidates, regulus, findr, targets, evidence, edges, found.anchor_pairs
+    )
 
 
 def _eligible(findr: FindrNetwork, settings: Settings, scope: Scope, found: Found) -> pl.DataFrame:

@@ -38,7 +38,8 @@ def result_tables(network: Network, ranking: Ranking) -> dict[str, pl.DataFrame]
     tables["evidence"] = _named(
         evidence.with_columns(**of_pair, region_pattern=_looked_up(regions, "region")), study
     )
-    if findr is not None and network.findr_targets is not None:
+    if findr is not None and network.findr_targets is not None and network.anchor_pairs is not None:
+        tables["anchor_pairs"] = network.anchor_pairs
         tables["anchors"] = _named(findr.anchors, study)
         tables["findr_tests"] = _named(network.findr_targets.sort(*PAIR, "anchor"), study)
     return tables

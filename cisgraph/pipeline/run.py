@@ -51,10 +51,12 @@ def run_study(
     name: str = "main",
     overrides: Mapping[str, Any] | None = None,
     remote: Remote | None = None,
+    about: Mapping[str, Any] | None = None,
 ) -> Finished:
     """Make or replace the run `name` in the workspace `out`.
 
     With no study file, the workspace's own study is used, with the settings that its study file last had.
+    `remote` answers the queries in place of the embedded store, and `about` is added to the run's record.
     """
     started = _now()
     if not re.fullmatch(RUN_NAME, name):
@@ -74,7 +76,13 @@ def run_study(
             inputs, given = study_file.inputs(), study_file.settings
             study = _current_study(transaction, study_file, name)
         settings = make_settings({**given, **(overrides or {})})
-        record = {"name": name, "started": started, "inputs": inputs, "study_settings": given}
+        record = {
+            "name": name,
+            "started": started,
+            "inputs": inputs,
+            "study_settings": given,
+            **(about or {}),
+        }
         return _run(transaction, study, settings, record, study_file, remote)
 
 
@@ -135,8 +143,6 @@ def _run(
             "summary": summary,
         }
         tables = result_tables(network, ranking)
-        if found.anchor_pairs is not None:
-            tables["anchor_pairs"] = found.anchor_pairs
         folder = transaction.new_folder()
         save_run(folder, record, tables | asker.reusable)
         transaction.drop_run(name)

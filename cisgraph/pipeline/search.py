@@ -1,6 +1,6 @@
 """Find a run's candidates and anchors with SPARQL."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -31,7 +31,6 @@ class Found:
     anchor_pairs: pl.DataFrame | None
     own: pl.DataFrame | None
     """The answer to the user's candidate query."""
-    notes: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -44,14 +43,14 @@ class Search:
     scope: Scope
 
     def find(self, *, anchors: bool) -> Found:
-        settings, notes = self.settings, []
+        settings = self.settings
         if anchors:
             relations.extend_near_tss(self.transaction, self.study, self.entities, settings.anchor_distance)
         if self.study.binding is not None:
             self._extend(self.study.binding)
         sites_query = self._query("tf_regions", {"tf": self._terms(self.scope.chosen_tfs)})
         if self.transaction.of_kind("import"):
-            self._extend(self.asker.ask(sites_query)[0].drop_nulls())
+            self._extend(self.asker.ask(sites_query)[0])
         genes = {"gene": self._terms(self.scope.chosen_genes)}
         if relations.stored_window(self.transaction) > settings.max_distance:
             closest_query = self._query(
@@ -59,14 +58,13 @@ class Search:
             )
         else:
             closest_query = self._query("region_genes", genes)
-        answers = self.asker.ask(closest_query, sites_query, self._query("region_genes_linked", genes))
-        if unknown := sum(len(answer) - len(answer.drop_nulls()) for answer in answers):
-            notes.append(f"{unknown:,} relations in the store name a gene or region that the study lacks.")
-        closest, sites, linked = (answer.drop_nulls() for answer in answers)
+        closest, sites, linked = self.asker.ask(
+            closest_query, sites_query, self._query("region_genes_linked", genes)
+        )
         own = self._own_answer()
         with progress.step("Joining candidates"):
             candidates = self._join(pl.concat([closest, linked]), sites, own)
-        return Found(candidates, sites, self._anchor_pairs() if anchors else None, own, notes)
+        return Found(candidates, sites, self._anchor_pairs() if anchors else None, own)
 
     def _extend(self, sites: pl.DataFrame) -> None:
         """Store Region_closest for the live genes, and the live regions that a live TF binds."""
@@ -90,19 +88,19 @@ class Search:
         """For every TF, chosen or not, so that the gate's correction does not depend on the choice."""
         near, far = self.settings.promoter_distance, self.settings.anchor_distance
         [pairs] = self.asker.ask(self._query("anchors", {"promoterDistance": near, "anchorDistance": far}))
-        return pairs.drop_nulls().sort("tf", "anchor")
+        return pairs.sort("tf", "anchor")
 
     def _own_answer(self) -> pl.DataFrame | None:
         if self.settings.candidate_query is None:
             return None
-        [answer] = self.asker.ask(self.settings.candidate_query, reuse=False)
+        [answer] = self.asker.ask(self.settings.candidate_query, own=True)
         answer = answer.drop("anchor", strict=False)
         if not answer.columns:
             raise QueryError("The candidate query must select ?tf, ?region or ?gene.")
-        if answer.drop_nulls().is_empty():
+        if answer.is_empty():
             iris = examples([self.entities.genes[0], self.entities.regions[0]])
             raise QueryError(f"The candidate query found nothing of the study, whose IRIs look like {iris}.")
-        return answer.drop_nulls()
+        return answer
 
     def _join(self, links: pl.DataFrame, sites: pl.DataFrame, own: pl.DataFrame | None) -> Candidates:
         """The user's answer replaces each relation that it has both ends of, and otherwise narrows it."""

@@ -17,7 +17,7 @@ def summarise(network: Network, plan: Plan, scope: Scope, found: Found) -> dict[
     """methods, skipped, counts, steps (what, of, kept, dropped) and notes, ready for JSON."""
     counts = _counts(network, scope)
     steps = [_genes(network, scope), *_binding_steps(network, scope, found)]
-    notes = [*network.study.notes, *found.notes]
+    notes = list(network.study.notes)
     if network.regulus is not None:
         steps += _regulus_steps(network, network.regulus, counts)
         notes += _regulus_notes(network, network.regulus, counts)

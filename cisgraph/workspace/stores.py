@@ -3,8 +3,8 @@
 import os
 import secrets
 import shutil
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import pyarrow as pa
@@ -25,13 +25,16 @@ def write_triples(folder: Path, blocks: Sequence[Block]) -> int:
     total = sum(map(len, blocks))
     rounds = -(-total // (BATCH * THREADS))
     size = max(-(-total // max(rounds * THREADS, 1)), BATCH // 10)
-    return sum(write_document(folder, render(batch)) for batch in batches(blocks, size))
+    with ThreadPoolExecutor(THREADS) as pool:
+        numbered = enumerate(batches(blocks, size), len(triple_files(folder)))
+        return sum(pool.map(lambda job: write_document(folder, render(job[1]), job[0]), numbered))
 
 
-def write_document(folder: Path, n_triples: bytes) -> int:
+def write_document(folder: Path, n_triples: bytes, number: int | None = None) -> int:
     """Save one more N-Triples document, of about BATCH triples at most, in a part; count its lines."""
     (folder / "triples").mkdir(exist_ok=True)
-    with pa.output_stream(folder / "triples" / f"{len(triple_files(folder)):05}.nt.zst") as file:
+    number = len(triple_files(folder)) if number is None else number
+    with pa.output_stream(folder / "triples" / f"{number:05}.nt.zst") as file:
         file.write(n_triples)
     return n_triples.count(b"\n")
 
@@ -40,20 +43,49 @@ def triple_files(folder: Path) -> list[Path]:
     return sorted(folder.glob("triples/*.nt.zst"))
 
 
-def build(layout: Layout, stores: dict[str, list[str]], parts: Sequence[Part], iris: Iris) -> str:
-    """The id of a store with just these parts. If `stores` has none, one is made and added to it."""
-    size = {part.id: part.triples + 1 for part in parts}
-    usable = [store for store, held in stores.items() if size.keys() >= set(held)]
-    start = max(usable, key=lambda store: sum(size[part] for part in stores[store]), default=None)
-    missing = [part for part in parts if start is None or part.id not in stores[start]]
-    if start is not None and not missing:
-        return start
-    new = secrets.token_hex(6)
-    if start is not None:
-        shutil.copytree(layout.stores / start, layout.stores / new, copy_function=_share)
-    _load(layout, layout.stores / new, missing, iris)
-    stores[new] = list(size)
-    return new
+class Builder:
+    """Makes the stores that one change to a workspace needs."""
+
+    def __init__(self, layout: Layout, stores: Mapping[str, list[str]]) -> None:
+        self._layout = layout
+        self.stores = dict(stores)
+        """The parts in each store, old or new."""
+        self._open: tuple[str, ox.Store, Future[None]] | None = None
+
+    def build(self, parts: Sequence[Part], iris: Iris) -> str:
+        """The id of a store with just these parts, made from the nearest one if there is none."""
+        size = {part.id: part.triples + 1 for part in parts}
+        usable = [store for store, held in self.stores.items() if size.keys() >= set(held)]
+        start = max(usable, key=lambda store: sum(size[part] for part in self.stores[store]), default=None)
+        missing = [part for part in parts if start is None or part.id not in self.stores[start]]
+        if start is not None and not missing:
+            return start
+        self.close()
+        new, home = secrets.token_hex(6), self._layout.stores
+        if start is not None:
+            shutil.copytree(home / start, home / new, copy_function=_share)
+        store = ox.Store(home / new)
+        _load(store, self._layout, missing, iris)
+        # Every store made from an uncompacted one would compact it again. Once is enough, and it
+        # can happen while the run computes.
+        large = sum(part.triples for part in missing if part.run is None) > 2 * BATCH
+        worker = ThreadPoolExecutor(1)
+        self._open = new, store, worker.submit(store.optimize if large else store.flush)
+        worker.shutdown(wait=False)
+        self.stores[new] = list(size)
+        return new
+
+    def reader(self, store: str) -> ox.Store:
+        """A store to query. Drop it before anything more is built."""
+        if self._open is not None and self._open[0] == store:
+            return self._open[1]
+        return ox.Store.read_only(str(self._layout.stores / store))
+
+    def close(self) -> None:
+        """Finish the newest store, after which its files never change."""
+        if self._open is not None:
+            finishing, self._open = self._open[2], None
+            finishing.result()
 
 
 def _share(source: str, target: str) -> None:
@@ -64,8 +96,7 @@ def _share(source: str, target: str) -> None:
         shutil.copyfile(source, target)
 
 
-def _load(layout: Layout, path: Path, parts: Sequence[Part], iris: Iris) -> None:
-    store = ox.Store(path)
+def _load(store: ox.Store, layout: Layout, parts: Sequence[Part], iris: Iris) -> None:
     files = [(file, part.run) for part in parts for file in triple_files(layout.parts / part.id)]
 
     def load(file: Path, run: str | None) -> None:
@@ -79,6 +110,5 @@ def _load(layout: Layout, path: Path, parts: Sequence[Part], iris: Iris) -> None
         with progress.step(name, len(files)) as advance:
             for _ in pool.map(lambda job: load(*job), files):
                 advance(1)
-        store.flush()
     finally:
         pool.shutdown(cancel_futures=True)

@@ -4,7 +4,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -37,11 +37,13 @@ def writing(root: str | Path, *, create: bool = False) -> Iterator["Transaction"
             with locks.exclusive(layout.data / SWEEP_LOCK, wait=True):
                 _restore_links(layout)
                 sweep(layout)
+                transaction = Transaction(layout)
                 try:
-                    transaction = Transaction(layout)
                     yield transaction
                     transaction.commit()
                 finally:
+                    with suppress(OSError):
+                        transaction.builder.close()
                     sweep(layout)
     except OSError as error:
         raise WorkspaceError(
@@ -59,7 +61,7 @@ class Transaction(Contents):
 
     def __init__(self, layout: Layout) -> None:
         self._before = layout.state()
-        self._stores = dict(self._before.stores)
+        self.builder = stores.Builder(layout, self._before.stores)
         super().__init__(layout, list(self._before.parts))
 
     def new_folder(self) -> Path:
@@ -92,9 +94,9 @@ class Transaction(Contents):
         self.drop([part for part in self.parts if part.run == name])
 
     def facts(self) -> ox.Store:
-        """A read-only store of the default graph as it now stands."""
+        """A store of the default graph as it now stands, to read and then drop."""
         facts = [part for part in self.parts if part.run is None]
-        return ox.Store.read_only(str(self.layout.stores / self._build(facts)))
+        return self.builder.reader(self._build(facts))
 
     def commit(self) -> None:
         if self.parts == self._before.parts:
@@ -102,10 +104,11 @@ class Transaction(Contents):
         # Dropping a graph goes quad by quad, so stores are kept from before each likely removal.
         facts = [part for part in self.parts if part.run is None]
         runs = self.of_kind("run")
-        layers = [facts, facts + runs[:-1], facts + runs, self.parts]
-        kept = [self._build(layer) for layer in layers]
+        own = [part for part in facts if part.kind != "import"]
+        kept = [self._build(layer) for layer in (own, facts, facts + runs[:-1], facts + runs, self.parts)]
+        self.builder.close()
         number = max([int(self._before.id), *(int(path.name) for path in self.layout.states.glob("[0-9]*"))])
-        state = State(str(number + 1), self.parts, {store: self._stores[store] for store in kept})
+        state = State(str(number + 1), self.parts, {store: self.builder.stores[store] for store in kept})
         for part in self.parts:
             if part not in self._before.parts:
                 _sync_tree(self.folder(part))
@@ -114,7 +117,7 @@ class Transaction(Contents):
         _publish(self.layout, state)
 
     def _build(self, parts: Sequence[Part]) -> str:
-        return stores.build(self.layout, self._stores, parts, self.iris)
+        return self.builder.build(parts, self.iris)
 
 
 def _publish(layout: Layout, state: State) -> None:

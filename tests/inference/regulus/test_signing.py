@@ -1,0 +1,80 @@
+import itertools
+
+import numpy as np
+import polars as pl
+import pytest
+
+from cisgraph.errors import InputError
+from cisgraph.inference.candidates import Candidates
+from cisgraph.inference.regulus.constraints import FORBIDDEN, SIGNS
+from cisgraph.inference.regulus.signing import sign_candidates
+from cisgraph.pipeline.constraint_table import constraint_table
+from cisgraph.settings import Settings
+from tests.studies import plain_cost, plain_signs
+
+TABLE = constraint_table(Settings())
+
+
+def pairs(rng, count, **sizes):
+    columns = {name: rng.integers(size, size=count, dtype=np.uint32) for name, size in sizes.items()}
+    return pl.DataFrame(columns).unique()
+
+
+@pytest.mark.parametrize("region_constraint", [True, False])
+def test_the_data_file_is_the_formula(region_constraint):
+    costs = TABLE.costs(region_constraint)
+    for tf, region, gene, sign in itertools.product(range(1, 6), range(1, 6), range(1, 5), range(2)):
+        expected = min(plain_cost(SIGNS[sign], tf, region, gene, region_constraint), FORBIDDEN)
+        assert costs[tf, region, gene, sign] == expected
+
+
+@pytest.mark.parametrize(("populations", "deviation"), [(2, 0), (3, 1), (4, 1), (4, 3), (7, 2)])
+def test_signing_equals_a_plain_loop(populations, deviation):
+    rng = np.random.default_rng(populations + deviation)
+    shapes = np.vstack([rng.integers(1, 5, (6, populations)), np.full((2, populations), [[5], [0]])])
+    genes, regions = (shapes[rng.integers(8, size=size)].astype(np.uint8) for size in (30, 50))
+    links, sites = pairs(rng, 300, region=50, gene=30), pairs(rng, 200, tf=10, region=50)
+    candidates = Candidates.joining(links, sites)
+    joined = links.join(sites, on="region").filter(pl.col("tf") != pl.col("gene"))
+
+    def digits(levels):
+        return "".join(map(str, levels))
+
+    expected = {
+        (tf, region, gene, sign == "inhibition")
+        for region, gene, tf in joined.rows()
+        for sign in plain_signs(digits(genes[tf]), digits(regions[region]), digits(genes[gene]), deviation)
+    }
+    signed = candidates.describe(sign_candidates(candidates, genes, regions, TABLE.costs(True), deviation))
+    assert expected and sorted(signed.select("tf", "region", "gene", "inhibits").rows()) == sorted(expected)
+    assert candidates.count() == len(joined)
+    assert sorted(candidates.pairs().rows()) == sorted(joined.group_by("tf", "gene").len().rows())
+    some = pairs(rng, 60, tf=12, gene=35)
+    found = candidates.describe(candidates.of_pairs(some)).select(joined.columns)
+    assert sorted(found.rows()) == sorted(joined.join(some, on=["tf", "gene"]).rows())
+
+
+def test_more_signed_candidates_than_one_block_holds():
+    every = pl.int_range(1100, dtype=pl.UInt32, eager=True)
+    region = pl.lit(0, pl.UInt32)
+    candidates = Candidates.joining(pl.select(region=region, gene=every), pl.select(tf=every, region=region))
+    levels = np.tile(np.uint8([1, 4]), (1100, 1))
+    signed = sign_candidates(candidates, levels, levels, TABLE.costs(True), 0)
+    assert len(signed) == signed.n_unique() == 1100 * 1099
+
+
+def test_a_table_saved_by_a_spreadsheet_is_read():
+    text = "My table\r\n\r\nSign;TF;Region;Gene;Cell\r\nActivation;4;4;4;Perfect\r\n"
+    assert constraint_table(Settings(constraint_table=text)).cells == {("activation", 4, 4, 4): "perfect"}
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [("up,1,1,1,perfect", "'up' is not one of"), ("activation,1,7,1,perfect", "7 is not a level"),
+     ("activation,4,4,4,relaxed", "already have a cell")],
+)  # fmt: skip
+def test_a_wrong_table_names_its_line(row, cause):
+    with pytest.raises(InputError, match=f"constraint table, line 3: .*{cause}"):
+        constraint_table(
+            Settings(constraint_table=f"sign,tf,region,gene,cell\nactivation,4,4,4,perfect\n{row}\n")
+        )

@@ -1,0 +1,88 @@
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import cisgraph
+from cisgraph.cli import main
+from cisgraph.settings import Settings
+
+DOCS = Path(__file__).parents[1] / "docs"
+
+
+def cli(*arguments, **options):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False, **options)
+
+
+def test_the_demo_finds_much_of_its_planted_network(tmp_path):
+    output = cli("demo", "--out", tmp_path).stdout
+    assert "Regulus compared" in output and "Findr-A ran" in output
+    recall, signs = re.search(r"came back \((\d+)%\), (\d+)% of them", output).groups()
+    assert int(recall) > 50 and int(signs) > 90
+
+
+def test_the_demo_keeps_out_of_a_real_workspace(own_workspace):
+    assert "a study of your own" in cli("demo", "--out", own_workspace).stderr
+
+
+def test_run_list_and_remove(simulation, own_workspace):
+    options = ["--name", "b", "--populations", "P2,P1", "--populations", "P3", "--no-region-constraint"]
+    assert (
+        "Regulus compared P2, P1, P3 at δ = 0"
+        in cli("run", simulation.study_file, "--out", own_workspace, *options).stdout
+    )
+    assert cisgraph.open(own_workspace).result("b").record["settings"]["region_constraint"] is False
+    assert cli("remove", own_workspace, "main").exit_code == 0
+    assert [line.split("\t")[0] for line in cli("runs", own_workspace).stdout.splitlines()] == ["run", "b"]
+
+
+def test_query_formats_files_and_parameters(workspace, tmp_path):
+    file = tmp_path / "gene.rq"
+    file.write_text('SELECT ?name ?gene {\nVALUES ?name { "TF1" }\n?gene rdfs:label ?name }')
+    assert cli("query", workspace, file).stdout == "name\tgene\nTF1\turn:cisgraph:simulated/gene/TF1\n"
+    assert (
+        cli("query", workspace, file, "--format", "csv", "--set", "name=TF2").stdout.split()[1][:4] == "TF2,"
+    )
+    answer = json.loads(cli("query", workspace, "-", "--format", "json", input=file.read_text()).stdout)
+    assert answer["results"]["bindings"][0]["name"]["value"] == "TF1"
+    assert "cg:TF" in cli("query", workspace, "DESCRIBE <urn:cisgraph:simulated/gene/TF1>").stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [(["run", "absent.toml", "--out", "{tmp}/out"], "absent.toml"),
+     (["run", "{study}", "--out", "{tmp}/out", "--deviation", "two"], "deviation = 'two'"),
+     (["run", "{study}", "--out", "{tmp}/out", "--constraint-table", "absent.tsv"], "absent.tsv"),
+     (["query", "{tmp}", "ASK {{}}"], "not a cisgraph workspace"),
+     (["query", "{workspace}", "SELECT {{"], "not valid SPARQL"),
+     (["query", "{workspace}", "absent.rq"], "absent.rq"),
+     (["query", "{workspace}", "ASK {{}}", "--run", "mian"], "Did you mean 'main'"),
+     (["query", "{workspace}", "ASK {{}}", "--format", "turtle"], "CONSTRUCT")],
+)  # fmt: skip
+def test_a_mistake_gets_a_message(arguments, message, simulation, workspace, tmp_path):
+    places = {"tmp": tmp_path, "study": simulation.study_file, "workspace": workspace}
+    result = cli(*(argument.format(**places) for argument in arguments))
+    assert result.exit_code == 1 and message in result.stderr
+    assert not (tmp_path / "out").exists()
+
+
+def test_help_imports_no_heavy_library():
+    program = "import sys, cisgraph.cli as c; c.main(['--help'], standalone_mode=False); print(*sys.modules)"
+    words = set(
+        subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout.split()
+    )
+    assert "demo" in words and not words & {"numpy", "polars", "pandas", "pydantic", "fastapi", "rdflib"}
+
+
+def test_every_public_name_exists():
+    assert all(getattr(cisgraph, name) for name in cisgraph.__all__)
+
+
+def test_every_setting_and_command_is_documented():
+    settings, commands = ((DOCS / name).read_text() for name in ("settings.md", "commands.md"))
+    assert [name for name in Settings.model_fields if f"`{name}`" not in settings] == []
+    assert [name for name in main.list_commands(None) if f"`cisgraph {name}" not in commands] == []
