@@ -1,6 +1,6 @@
 """Hold a workspace, or an RDF file, to the shapes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import polars as pl
@@ -46,7 +46,7 @@ def validate_file(path: Path, format_name: str | None = None) -> pl.DataFrame:
     in_run = pl.col("g").is_in(names.implode()).fill_null(False)
     facts = quads.filter(~in_run).join(quads.filter(in_run), on=_TRIPLE, how="anti")
     runs = {name[1:-1].rpartition("/")[2]: [quads.filter(pl.col("g") == name)] for name in sorted(names)}
-    return _each_run([facts], dict(runs))
+    return _each_run([facts], runs)
 
 
 def stored_triples(contents: Contents, run: str | None) -> Iterator[pl.DataFrame]:
@@ -54,7 +54,7 @@ def stored_triples(contents: Contents, run: str | None) -> Iterator[pl.DataFrame
         yield as_table(document).cast(pl.Categorical)
 
 
-def _each_run(facts: list[pl.DataFrame], runs: dict[str, Iterable[pl.DataFrame]]) -> pl.DataFrame:
+def _each_run(facts: list[pl.DataFrame], runs: Mapping[str, Iterable[pl.DataFrame]]) -> pl.DataFrame:
     """The shapes describe the default graph with one run's. Its own violations are listed once."""
     shapes = read_shapes(SHAPES)
     with progress.step("Validating", 1 + len(runs)) as advance:

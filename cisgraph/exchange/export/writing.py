@@ -16,6 +16,7 @@ from cisgraph.exchange.export import networks, rdf, tracks
 from cisgraph.exchange.export.selection import Selection
 from cisgraph.exchange.formats import FORMATS
 from cisgraph.tsv import as_text
+from cisgraph.workspace.layout import MARKER
 
 _ONE_FILE: dict[str, Callable[[Selection, IO[bytes]], None]] = {
     "graphml": networks.graphml,
@@ -62,7 +63,8 @@ class Export:
     def save(self, target: Path, *, gzip: bool = False) -> list[Path]:
         """Write the file, or the files of a folder. What was there stays until all of the new is complete."""
         gzip = gzip or target.suffix.lower() == ".gz"
-        if target.resolve().is_relative_to(self.selection.view.layout.data.resolve()):
+        layout = self.selection.view.layout
+        if any(target.resolve().is_relative_to(own.resolve()) for own in (layout.data, layout.root / MARKER)):
             raise SettingsError(f"{target} lies among the workspace's own files. Export to another place.")
         if not self.format.is_folder or target.suffix.lower() == ".zip":
             with _replacing(target) as file:
@@ -95,7 +97,7 @@ class Export:
             )
 
 
-class _Plain(io.RawIOBase, IO[bytes]):  # type: ignore[misc]
+class _Plain(io.RawIOBase, IO[bytes]):
     """Hides a stream's file descriptor, to which polars would write past any compression."""
 
     def __init__(self, output: IO[bytes]) -> None:

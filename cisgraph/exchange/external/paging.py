@@ -38,7 +38,7 @@ def whole_answer(
     """
     prologue, select = check_query(query)
     first = endpoint.select(f"{prologue}\nSELECT * WHERE {{ {{ {select}\n}} }} LIMIT 1", graphs)
-    columns = [name for name in first.columns if name in wanted]
+    columns = [name for name in wanted if name in first.columns]
     if not columns:
         return first
     variables = " ".join(f"?{name}" for name in columns)

@@ -46,9 +46,9 @@ def violations(graph: Graph, shapes: Sequence[Shape], among: pl.Series | None = 
         for constraint in shape.constraints:
             broken, demand = _broken(graph, constraint, focus, values[tuple(constraint.path)])
             path = "|".join(map(short, constraint.path))
-            columns = {"focus": "s", "path": pl.lit(path or None), "value": "o"}
-            columns |= {"constraint": pl.lit(constraint.name), "message": pl.lit(demand)}
-            found.append(broken.select(**columns).cast(VIOLATION).head(len(broken)))
+            said = {"path": path or None, "constraint": constraint.name, "message": demand}
+            broken = broken.with_columns(focus="s", value="o", **{key: pl.lit(said[key]) for key in said})
+            found.append(broken.select(list(VIOLATION)).cast(VIOLATION))
     return pl.concat(found).sort(pl.all())
 
 

@@ -1,0 +1,44 @@
+import subprocess
+
+import pandas as pd
+import pytest
+
+import cisgraph
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+@pytest.fixture
+def bedtools(program):
+    def run(*arguments):
+        done = subprocess.run([program("bedtools"), *arguments], capture_output=True, text=True, check=True)
+        assert done.stderr == ""
+        return [line.split("\t") for line in done.stdout.splitlines()]
+
+    return run
+
+
+@pytest.fixture
+def triples(workspace):
+    evidence = cisgraph.open(workspace).result().evidence.dropna(subset="region")
+    return set(zip(evidence.tf, evidence.region, evidence.gene, evidence.sign, strict=True))
+
+
+def test_bed_is_sorted_and_holds_each_triple_once(workspace, triples, tmp_path, bedtools):
+    [path] = cisgraph.export(workspace, tmp_path / "net.bed")
+    lines = bedtools("intersect", "-sorted", "-u", "-a", path, "-b", path)
+    assert sorted((f"{line[0]}:{line[1]}-{line[2]}", line[3]) for line in lines) == sorted(
+        (region, f"{tf}>{gene}") for tf, region, gene, _ in triples
+    )
+    assert {len(line) for line in lines} == {9}
+    assert min(int(line[4]) for line in lines) >= 0 and max(int(line[4]) for line in lines) <= 1000
+
+
+def test_bedpe_links_each_region_to_its_genes_tss(workspace, simulation, triples, tmp_path, bedtools):
+    [path] = cisgraph.export(workspace, tmp_path / "net.bedpe")
+    genes = pd.read_csv(next(simulation.study_file.parent.glob("genes*")), sep="\t")
+    starts = genes.assign(after=genes.tss + 1)[["chrom", "tss", "after", "symbol"]]
+    starts.to_csv(tmp_path / "tss.bed", sep="\t", header=False, index=False)
+    met = bedtools("pairtobed", "-a", path, "-b", tmp_path / "tss.bed")
+    reached = [line for line in met if line[3:6] == line[14:17]]
+    assert {(line[11], f"{line[0]}:{line[1]}-{line[2]}", line[17], line[13]) for line in reached} == triples
