@@ -1,0 +1,131 @@
+"""How each column of a table is headed, explained and written."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from markupsafe import Markup, escape
+
+from cisgraph.inference.ranking.formula import MEANINGS
+from cisgraph.reporting.figures.patterns import icon
+from cisgraph.reporting.numbers import MISSING, bases, number, percent
+from cisgraph.reporting.source import NoLinks
+
+Row = Mapping[str, Any]
+
+_HEADINGS = {
+    "tf": ("TF", ""),
+    "why": ("", ""),
+    "found": ("Name", ""),
+    "passed": ("Result", ""),
+    "score": ("Score", MEANINGS["score"]),
+    "fdr": ("FDR", "False discovery rate."),
+    "sign_confidence": ("Sign conf.", MEANINGS["sign_confidence"]),
+    "findr_score": ("Findr", "Findr's score, from 0 to 1."),
+    "regions": ("Regions", "Regions near the gene, bound by the TF, that Regulus signs."),
+    "tf_pattern": ("TF pattern", "Level in each population, from 1 (lowest) to 4. 5 is constant."),
+    "coverage": ("Coverage", "The share of the pattern's genes that the TF targets."),
+    "specificity": ("Specificity", "The share of the TF's targets that have the pattern."),
+    "pvalue": ("p", ""),
+    "pvalue1": ("p", "Test 1: the link between the TF and its anchor."),
+    "adjusted_pvalue": ("Adjusted p", "Corrected for the forms tried and across TFs."),
+    "anchor_pvalue": ("Anchor p", "The link between the TF and its anchor, adjusted."),
+    "anchor_correlation": ("Correlation", "Between the anchor and the TF."),
+    "fold_enrichment": ("Fold", "Observed overlap over that expected by chance."),
+    "swapped_targets": ("Swapped", "Targets of an equally correlated anchor from another chromosome."),
+    "shared_targets": ("Shared", "Targets that both the TF's own and the swapped anchor find."),
+    "distance": ("To gene", "The gap between the region and the gene."),
+    "tss_distance": ("To TSS", "The gap between the region and the gene's start."),
+    "cost": ("Cost", "How far the three patterns are from the constraint table. 0 is a perfect fit."),
+    "of": ("Out of", ""),
+    "llr": ("LLR", "Log likelihood ratio."),
+    "gene_id": ("Gene id", ""),
+    "go_terms": ("GO terms", ""),
+    "uniprot": ("UniProt", ""),
+    "sha256": ("SHA-256", ""),
+    "unstudied": ("Unstudied", "Well supported here, with no literature on the chosen topic."),
+}
+_SYMBOLS = {"activation": "▲", "inhibition": "▼", "ambiguous": "◆"}
+_METHODS = {"regulus": "Regulus", "findr": "Findr", "regulus+findr": "Both", "both": "Both"}
+PROSE = frozenset(
+    {"detail", "meaning", "description", "dropped", "go_terms", "protein", "genes", "term_name"}
+)
+"""Columns whose text may wrap."""
+
+
+def heading(column: str) -> tuple[str, str]:
+    """The heading, and a sentence that explains it or nothing."""
+    return _HEADINGS.get(column) or (in_words(column), "")
+
+
+def in_words(name: str) -> str:
+    words = re.sub(r"\btf(s?)\b", r"TF\1", name.replace("_", " ")).replace("findr", "Findr")
+    return words[:1].upper() + words[1:]
+
+
+def link(words: str, href: str | None) -> Markup:
+    return Markup('<a href="{}">{}</a>').format(href, words) if href else escape(words)
+
+
+def sign(name: str) -> Markup:
+    if name not in _SYMBOLS:
+        return escape(name)
+    return Markup('<span class="sign {0}"><i aria-hidden="true">{1}</i>{0}</span>').format(
+        name, _SYMBOLS[name]
+    )
+
+
+def pattern(digits: str, links: NoLinks, height: float = 14) -> Markup:
+    drawn = Markup('<span class="pattern">{}{}</span>').format(icon(digits, height), digits)
+    return link(drawn, None if digits.startswith("0") else links.pattern(digits))
+
+
+def _gene(name: str, _row: Row, links: NoLinks) -> Markup:
+    return link(Markup('<b class="name">{}</b>').format(name), links.gene(name))
+
+
+def _tf(name: str, _row: Row, links: NoLinks) -> Markup:
+    return link(Markup('<b class="name">{}</b>').format(name), links.tf(name))
+
+
+def _share(share: float, _row: Row, _links: NoLinks) -> Markup:
+    return Markup('<meter value="{:.4f}"></meter> {}').format(share, percent(share))
+
+
+_WRITERS: dict[str, Callable[[Any, Row, NoLinks], str]] = {
+    "tf": _tf,
+    "gene": _gene,
+    "region": lambda name, _, links: link(name, links.region(name)),
+    "why": lambda _, row, links: link("why?", links.edge(row["tf"], row["gene"])),
+    "method": lambda name, *_: _METHODS.get(name, name),
+    "share_kept": _share,
+    "found": lambda name, row, links: link(name, links.to(f"/{row['kind']}", name)),
+    "step": lambda name, *_: in_words(name),
+    "kind": lambda kind, *_: "TF" if kind == "tf" else kind,
+    "passed": lambda passed, *_: Markup('<span class="verdict {0}">{0}</span>').format(
+        "passed" if passed else "failed"
+    ),
+    "sha256": lambda digest, *_: Markup('<code title="{}">{}</code>').format(digest, digest[:12]),
+    **dict.fromkeys(("sign", "first_sign", "second_sign"), lambda name, *_: sign(name)),
+    **dict.fromkeys(("coverage", "specificity"), lambda share, *_: percent(share / 100)),
+    **dict.fromkeys(("distance", "tss_distance"), lambda length, *_: bases(length)),
+    **dict.fromkeys(
+        ("pattern", "tf_pattern", "gene_pattern", "region_pattern"),
+        lambda digits, _, links: pattern(digits, links),
+    ),
+}
+
+
+def cell(column: str, row: Row, links: NoLinks) -> Markup:
+    value = row[column]
+    if value is None:
+        return Markup('<span class="missing">{}</span>').format(MISSING)
+    return escape(_WRITERS[column](value, row, links) if column in _WRITERS else plain(value))
+
+
+def plain(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int | float):
+        return number(value)
+    return ", ".join(map(plain, value)) if isinstance(value, list) else str(value)

@@ -1,0 +1,81 @@
+"""One self-contained HTML file about a run."""
+
+import base64
+import hashlib
+from pathlib import Path
+
+from markupsafe import Markup
+
+from cisgraph.errors import SettingsError
+from cisgraph.replacing import refuse_own_files, replacing
+from cisgraph.reporting.cards import Section
+from cisgraph.reporting.limits import EDGES, MOST_EDGES
+from cisgraph.reporting.rendering import STATIC, render
+from cisgraph.reporting.source import Source
+from cisgraph.reporting.topics import confidence, evaluation, findr, inputs, methods, network, regulators
+from cisgraph.workspace.view import View
+
+
+def save_report(view: View, target: Path | None = None, run: str | None = None, top: int = EDGES) -> Path:
+    """Write the report, by default as report-RUN.html in the workspace."""
+    target = target or view.layout.root / f"report-{view.run(run).name}.html"
+    refuse_own_files(target, view.layout)
+    html = report_html(view, run, top)
+    with replacing(target) as file:
+        file.write(html.encode())
+    return target
+
+
+def report_html(view: View, run: str | None = None, top: int = EDGES) -> str:
+    """The report, with a table of the `top` best edges. It loads nothing from anywhere."""
+    if not 1 <= top <= MOST_EDGES:
+        raise SettingsError(f"top must be from 1 to {MOST_EDGES:,}, not {top}. All edges are in edges.tsv.")
+    source = Source(view, view.run(run))
+    style = _static("style.css") + _static("report.css")
+    script = _static("figures.js") + _static("report.js")
+    return render(
+        "report.html",
+        study=view.study.name,
+        record=source.run.record,
+        lead=network.description(source),
+        stats=network.headline(source),
+        sections=_sections(source, top),
+        style=Markup(style),
+        script=Markup(script),
+        policy=f"default-src 'none'; style-src '{_digest(style)}'; script-src '{_digest(script)}'",
+    )
+
+
+def _sections(source: Source, edges: int) -> list[Section]:
+    scores, options = regulators.current(source)
+    selected = scores.filter("selected")
+    key = [
+        regulators.pattern_network(source, scores),
+        *regulators.largest_patterns(source, scores, 6),
+        regulators.listing(source, selected, 2000),
+        regulators.annotation(source, selected),
+    ]
+    filtering = [
+        network.steps(source),
+        network.regulators_per_gene(source),
+        network.pattern_sizes(source),
+        network.busiest_tfs(source),
+        network.run_notes(source),
+    ]
+    return [
+        Section("Inputs", inputs.checks(source)),
+        Section("The network", filtering),
+        Section("Key regulators", key, regulators.rule(source, options)),
+        Section("Edges", [network.best_edges(source, edges), *confidence.cards(source)]),
+        *([Section("Findr", findr.diagnostics(source, 2000))] if source.has_findr else []),
+        *evaluation.stored(source),
+        Section("Methods", methods.cards(source)),
+    ]
+
+
+def _static(name: str) -> str:
+    return (STATIC / name).read_text(encoding="utf-8")
+
+
+def _digest(text: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()

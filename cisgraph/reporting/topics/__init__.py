@@ -1,0 +1,1 @@
+"""The cards of each topic: a run in, figures and tables out."""

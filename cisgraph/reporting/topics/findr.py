@@ -1,0 +1,85 @@
+"""Findr's diagnostics: the anchors, and the swapped-anchor control."""
+
+import math
+
+import polars as pl
+
+from cisgraph.reporting.cards import Card, figure, first_of, message, table
+from cisgraph.reporting.figures.axes import Axis
+from cisgraph.reporting.figures.palette import ACCENT, PALE
+from cisgraph.reporting.figures.scatter import Point, scatter
+from cisgraph.reporting.numbers import counted, percent
+from cisgraph.reporting.source import Source
+
+ANCHOR_COLUMNS = (
+    "tf", "anchor", "form", "anchor_correlation", "adjusted_pvalue", "scored", "targets",
+    "swapped_anchor", "swapped_targets", "shared_targets",
+)  # fmt: skip
+_MOST_POINTS, _MOST_LABELS = 3000, 14
+
+
+def diagnostics(source: Source, most_rows: int = 15) -> list[Card | None]:
+    if not source.has_findr:
+        return []
+    anchors = source.run.table("anchors").sort("pvalue1", "tf", nulls_last=True)
+    if anchors.is_empty():
+        return [message("Anchors", "No TF has an enhancer within the anchor distance.", wide=True)]
+    listed = table(anchors.head(most_rows), source.links, ANCHOR_COLUMNS)
+    caption = first_of(most_rows, len(anchors), "anchors", "strongest")
+    return [_linkage(source, anchors), control(source), Card("Anchors", listed, caption, wide=True)]
+
+
+def _linkage(source: Source, anchors: pl.DataFrame) -> Card:
+    legend = {"scored": ACCENT, "not scored": PALE}
+    dots = [
+        Point(
+            row["anchor_correlation"],
+            -math.log10(max(row["adjusted_pvalue"], 1e-300)),
+            legend["scored" if row["scored"] else "not scored"],
+            label=row["tf"] if rank < _MOST_LABELS and row["scored"] else None,
+            tip=f"{row['tf']}, {row['anchor'] or 'median anchor'}",
+            href=source.links.tf(row["tf"]),
+        )
+        for rank, row in enumerate(
+            anchors.drop_nulls(["anchor_correlation", "adjusted_pvalue"]).head(_MOST_POINTS).to_dicts()
+        )
+    ]
+    y = Axis.over("−log10 adjusted p (test 1)", (dot.y for dot in dots), zero=True)
+    counts = source.counts
+    caption = (
+        f"An anchor is an enhancer near the TF's own start. Of {counted(counts['findr_tfs'], 'TF')}, "
+        f"{counts['findr_tfs_with_anchor']:,} have one, and {counts['findr_tfs_passing_gate']:,} follow it "
+        f"closely enough to be scored (adjusted p < {source.settings['linkage_fdr']:g})."
+    )
+    drawing = scatter(dots, Axis("Correlation of anchor and TF", -1, 1), y, legend)
+    return figure("How well each TF follows its anchor", drawing, caption)
+
+
+def control(source: Source) -> Card | None:
+    if not source.has_findr:
+        return None
+    title = "Swapped-anchor control"
+    controlled = source.run.table("anchors").drop_nulls("swapped_targets").sort("targets", descending=True)
+    if controlled.is_empty():
+        return message(title, "No scored anchor has an equally correlated one on another chromosome.")
+    dots = [
+        Point(
+            row["swapped_targets"],
+            row["targets"],
+            label=row["tf"] if rank < _MOST_LABELS else None,
+            tip=f"{row['tf']}: {row['targets']:,} own, {row['swapped_targets']:,} swapped, "
+            f"{row['shared_targets']:,} shared",
+            href=source.links.tf(row["tf"]),
+        )
+        for rank, row in enumerate(controlled.head(_MOST_POINTS).to_dicts())
+    ]
+    both = [count for dot in dots for count in (dot.x, dot.y)]
+    x, y = (Axis.over(f"Targets with {whose} anchor", both, zero=True) for whose in ("a swapped", "its own"))
+    own, swapped, shared = controlled.select(pl.sum("targets", "swapped_targets", "shared_targets")).row(0)
+    caption = (
+        f"For {counted(len(controlled), 'anchor')}, an equally correlated one from another chromosome, which "
+        f"cannot be the TF's enhancer, gives {swapped:,} targets against {own:,}"
+        + (f", and finds {percent(shared / own)} of the same ones. " if own else ". ")
+        + "On or below the diagonal, targets show co-expression and no more."
+    )
+    return figure(title, scatter(dots, x, y, diagonal=True), caption)

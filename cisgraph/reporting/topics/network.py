@@ -1,0 +1,152 @@
+"""The network as a whole: what each step kept, the patterns, and the edges."""
+
+import math
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from cisgraph.reporting import columns
+from cisgraph.reporting.cards import Card, Stat, figure, first_of, message, notes, table
+from cisgraph.reporting.figures.bars import Bar, bars, histogram
+from cisgraph.reporting.figures.palette import ACCENT, RULE, SIGNS
+from cisgraph.reporting.numbers import counted, number
+from cisgraph.reporting.source import Source, once_per_run
+
+EDGE_COLUMNS = (
+    "tf", "sign", "gene", "score", "fdr", "sign_confidence", "method", "findr_score", "regions",
+    "tf_pattern", "gene_pattern", "why",
+)  # fmt: skip
+SIGN_COUNTS = [(pl.col("sign") == sign).sum().alias(sign) for sign in SIGNS]
+_MOST_BINS = 45
+
+
+def description(source: Source) -> str:
+    """What ran, on what, in a sentence or two."""
+    summary, settings = source.run.record["summary"], source.settings
+    said = []
+    if populations := source.run.populations:
+        said.append(f"Regulus compared {', '.join(populations)} at δ = {settings['deviation']}.")
+    if source.has_findr:
+        said.append(f"Findr-{settings['variant']} ran on {source.counts['findr_samples']:,} samples.")
+    said += [f"{method.title()} did not run: {reason}." for method, reason in summary["skipped"].items()]
+    return " ".join(said)
+
+
+def headline(source: Source) -> list[Stat]:
+    edges, to = source.edges, source.links.to
+    return [
+        Stat(number(len(edges)), "edges", to("/edges")),
+        *(
+            Stat(number(source.counts[sign]), columns.sign(sign), to("/edges", sign=sign))
+            for sign in SIGNS
+            if source.counts[sign] or sign != "ambiguous"
+        ),
+        Stat(number(edges["tf_row"].n_unique()), "TFs with targets", to("/tfs")),
+        Stat(number(edges["gene_row"].n_unique()), "target genes"),
+    ]
+
+
+def edge_columns(source: Source, *without: str) -> list[str]:
+    """The columns worth showing of a run's edges."""
+    both = bool(source.run.populations) and source.has_findr
+    hidden = {*without, *(() if both else ["method"]), *(() if source.run.populations else ["regions"])}
+    return [name for name in EDGE_COLUMNS if name not in hidden]
+
+
+def best_edges(source: Source, most: int) -> Card:
+    edges = source.edges
+    body = table(edges.head(most), source.links, edge_columns(source), empty="This run found no edges.")
+    caption = first_of(most, len(edges), "edges") + "An edge is a hypothesis to test, not a finding."
+    return Card(
+        "Best-ranked edges", body, caption, wide=True, actions={"All edges": source.links.to("/edges")}
+    )
+
+
+def steps(source: Source) -> Card:
+    rows = [
+        {
+            "step": step["what"],
+            "of": step["of"],
+            "kept": step["kept"],
+            "share_kept": step["kept"] / step["of"] if step["of"] else None,
+            "dropped": "; ".join(f"{count:,} {reason}" for reason, count in step["dropped"].items()),
+        }
+        for step in source.run.record["summary"]["steps"]
+    ]
+    return Card("What each step kept", table(pl.DataFrame(rows), source.links), wide=True)
+
+
+def run_notes(source: Source, *, wide: bool = False) -> Card | None:
+    read = set(source.view.study.record["fields"]["notes"])
+    own = [note for note in source.run.record["summary"]["notes"] if note not in read]
+    return notes("Notes on this run", own, wide=wide)
+
+
+def reading_patterns(source: Source) -> str:
+    order = ", ".join(source.run.populations)
+    return (
+        f"A pattern has one digit for each of {order}: 1 is a gene's lowest level, 4 its highest, 5 constant."
+    )
+
+
+def pattern_sizes(source: Source, most: int = 14) -> Card | None:
+    if not source.run.populations:
+        return None
+    variable = source.run.table("gene_patterns").filter(pl.col("pattern").str.contains("^[1-4]"))
+    sizes = variable["pattern"].value_counts().sort("count", "pattern", descending=[True, False])
+    if sizes.is_empty():
+        return message("Pattern sizes", "No gene varies among the compared populations.")
+    rows = [Bar(name, {"genes": n}, source.links.pattern(name), name) for name, n in sizes.head(most).rows()]
+    caption = first_of(most, len(sizes), "variable patterns", "largest") + reading_patterns(source)
+    caption += f" Not drawn: {counted(source.counts['constant_genes'], 'constant gene')}."
+    return figure("Pattern sizes", bars(rows, "Genes"), caption)
+
+
+def sign_bar(label: str, row: dict[str, int], href: str | None, pattern: str | None = None) -> Bar:
+    return Bar(label, {sign: row[sign] for sign in SIGNS}, href, pattern)
+
+
+def busiest_tfs(
+    source: Source,
+    edges: pl.DataFrame | None = None,
+    title: str = "TFs with the most targets",
+    most: int = 14,
+) -> Card:
+    """Among some edges, or all of the run's."""
+    counts = (source.edges if edges is None else edges).group_by("tf").agg(*SIGN_COUNTS, targets=pl.len())
+    counts = counts.sort("targets", "tf", descending=[True, False])
+    if counts.is_empty():
+        return message(title, "No TF has a target.")
+    rows = [sign_bar(row["tf"], row, source.links.tf(row["tf"])) for row in counts.head(most).to_dicts()]
+    caption = first_of(most, len(counts), "TFs", "first") + "Many targets need not make a key regulator."
+    return figure(title, bars(rows, "Targets", SIGNS), caption)
+
+
+@once_per_run
+def regulator_counts(source: Source) -> dict[str, NDArray[np.int64]]:
+    """Each gene's number of candidate TFs and of regulators, over the genes that have either."""
+    genes = len(source.view.study.table("genes"))
+    after = np.bincount(source.edges["gene_row"].to_numpy(), minlength=genes)
+    if not source.counts["candidates"]:
+        return {"regulators": after[after > 0]}
+    candidates = np.count_nonzero(source.run.candidates.region_counts, axis=0)
+    before = np.pad(candidates, (0, genes - len(candidates)))
+    either = before + after > 0
+    return {"candidate TFs": before[either], "regulators": after[either]}
+
+
+def regulators_per_gene(source: Source) -> Card:
+    title, found = "Regulators per gene, before and after filtering", regulator_counts(source)
+    if not len(found["regulators"]):
+        return message(title, "No gene has a candidate TF or a regulator.")
+    most = max(int(each.max()) for each in found.values()) + 1
+    width = math.ceil(most / _MOST_BINS)
+    borders = list(range(0, most + width, width))
+    counts = {name: np.histogram(each, borders)[0].tolist() for name, each in found.items()}
+    medians = " and ".join(f"{np.median(each):g} {name}" for name, each in found.items())
+    caption = f"Medians over {counted(len(found['regulators']), 'gene')}: {medians}."
+    if unbound := int((~source.edges["binding_support"]).sum()):
+        caption += f" {counted(unbound, 'edge')} from Findr had no binding support, and so no candidate."
+    colours = {"candidate TFs": RULE, "regulators": ACCENT}
+    return figure(title, histogram(borders, counts, colours, "TFs per gene", "Genes"), caption)

@@ -1,0 +1,163 @@
+"""Key regulators: the table, coverage against specificity, and the TF-to-pattern network."""
+
+from typing import Any
+
+import polars as pl
+
+from cisgraph.reporting.cards import Card, figure, first_of, message, table
+from cisgraph.reporting.figures import svg
+from cisgraph.reporting.figures.axes import Axis
+from cisgraph.reporting.figures.network import Link, Node, tfs_to_patterns
+from cisgraph.reporting.figures.palette import PALE
+from cisgraph.reporting.figures.scatter import Point, scatter
+from cisgraph.reporting.numbers import counted, number
+from cisgraph.reporting.source import Source, once_per_run
+
+_COLUMNS = (
+    "tf", "sign", "pattern", "highest_in", "targets", "coverage", "specificity", "fold_enrichment", "fdr",
+    "tf_pattern", "annotation_score",
+)  # fmt: skip
+_FINDR_COLUMNS = (
+    "tf", "sign", "targets", "activated", "inhibited", "mean_score", "anchor", "anchor_pvalue",
+    "swapped_targets", "shared_targets", "annotation_score",
+)  # fmt: skip
+_MOST_POINTS = 1500
+
+
+@once_per_run
+def current(source: Source) -> tuple[pl.DataFrame, dict[str, Any]]:
+    """Every TF with every pattern, and the options: as last stored, or else by the default rule."""
+    from cisgraph.analysis.regulator_graph import stored_regulators
+    from cisgraph.analysis.regulators import Selection, score_regulators
+
+    stored = stored_regulators(source.view, source.run.name)
+    return stored or (score_regulators(source.view, source.run.name), vars(Selection().resolved()))
+
+
+def rule(source: Source, options: dict[str, Any]) -> str:
+    """How the key regulators were selected."""
+    if not source.run.populations:
+        return "This run has no patterns, so TFs are ranked by their Findr targets."
+    if options.get("rule") == "percent":
+        reach = f"{options['coverage']:g}% and {options['specificity']:g}%"
+    elif options.get("rule") == "sd":
+        reach = "the mean plus one standard deviation among the TFs that target it"
+    else:
+        reach = f"the {options['quantile']:g} quantile among the TFs that target it"
+    return (
+        "Coverage is the share of a pattern's genes that a TF targets, and specificity the share of the "
+        f"TF's targets that have the pattern. For a key regulator of a pattern, they reach {reach}."
+    )
+
+
+def shown_columns(source: Source) -> tuple[str, ...]:
+    return _COLUMNS if source.run.populations else _FINDR_COLUMNS
+
+
+def annotation(source: Source, selected: pl.DataFrame, most: int = 40) -> Card | None:
+    """What GO and the literature say of the selected TFs, if they have been annotated."""
+    if "annotation_score" not in selected:
+        return None
+    tfs = (
+        selected.drop_nulls("annotation_score")
+        .unique("tf")
+        .sort("annotation_score", "tf", descending=[True, False])
+    )
+    shown = ("tf", "annotation_score", "protein", "go_terms", "citations", "all_citations")
+    caption = first_of(most, len(tfs), "TFs")
+    if "unstudied" in selected and len(unstudied := selected.filter("unstudied")["tf"].unique().sort()):
+        caption += f"Well supported here, with no literature on the topic: {', '.join(unstudied)}."
+    return Card("Annotation", table(tfs.head(most), source.links, shown), caption, wide=True)
+
+
+def listing(
+    source: Source, rows: pl.DataFrame, most: int, *without: str, title: str = "Key regulators"
+) -> Card:
+    shown = [name for name in shown_columns(source) if name not in without]
+    body = table(rows.head(most), source.links, shown, empty="No TF is selected.")
+    return Card(title, body, first_of(most, len(rows), "rows", "first"), wide=True)
+
+
+def leading(scores: pl.DataFrame, patterns: int, tfs: int) -> pl.DataFrame:
+    """The best few key regulators of each of the largest variable patterns."""
+    selected = scores.filter("selected", ~pl.col("pattern").str.starts_with("5"))
+    largest = selected["pattern"].unique(maintain_order=True).head(patterns)
+    return selected.filter(
+        pl.col("pattern").is_in(largest.implode()), pl.int_range(pl.len()).over("pattern") < tfs
+    )
+
+
+def pattern_network(source: Source, scores: pl.DataFrame, patterns: int = 10, tfs: int = 5) -> Card | None:
+    if not source.run.populations:
+        return None
+    title, rows, to = "Key regulators of the largest patterns", leading(scores, patterns, tfs), source.links
+    if rows.is_empty():
+        return message(title, "No TF is a key regulator of a pattern.", wide=True)
+    sizes = rows.select("pattern", "pattern_genes", "highest_in").unique().sort("pattern", descending=True)
+    links = [
+        Link(row["tf"], row["pattern"], row["sign"], row["coverage"] / 100, _tip(row), _edges(source, row))
+        for row in rows.to_dicts()
+    ]
+    drawing = tfs_to_patterns(
+        [Node(name, to.tf(name)) for name in rows["tf"].unique()],
+        [Node(name, to.pattern(name), note=_note(genes, highest)) for name, genes, highest in sizes.rows()],
+        links,
+    )
+    caption = (
+        f"Up to {tfs} key regulators, by enrichment, of each of the {len(sizes)} largest patterns that have "
+        f"any. A thicker line covers more of its pattern. Digits are {', '.join(source.run.populations)}."
+    )
+    return figure(title, drawing, caption, wide=True)
+
+
+def coverage_against_specificity(source: Source, rows: pl.DataFrame, title: str) -> Card:
+    """For the rows of one pattern or several."""
+    if rows.is_empty():
+        return message(title, "No TF has a target here.")
+    several = rows["pattern"].n_unique() > 1
+    shown = rows.sort("selected", "pvalue", descending=[True, False]).head(_MOST_POINTS)
+    dots = [
+        Point(
+            row["specificity"],
+            row["coverage"],
+            PALE,
+            label=(f"{row['tf']} · {row['pattern']}" if several else row["tf"]) if row["selected"] else None,
+            tip=_tip(row),
+            href=source.links.tf(row["tf"]),
+            sign=row["sign"] if row["selected"] else None,
+        )
+        for row in shown.to_dicts()
+    ]
+    x = Axis.over("Specificity (% of the TF's targets)", shown["specificity"], zero=True)
+    y = Axis.over("Coverage (% of the pattern's genes)", shown["coverage"], zero=True)
+    legend = svg.sign_legend(shown.filter("selected")["sign"]) | {"not selected": PALE}
+    cuts = None if several else rows.select("specificity_threshold", "coverage_threshold").row(0)
+    caption = first_of(len(shown), len(rows), "pairs of TF and pattern")
+    caption += "Key regulators lie up and to the right" + ("." if several else " of the dashed thresholds.")
+    return figure(title, scatter(dots, x, y, legend, thresholds=cuts), caption)
+
+
+def largest_patterns(source: Source, scores: pl.DataFrame, most: int) -> list[Card]:
+    """Coverage against specificity for each of the largest patterns that have a key regulator."""
+    if not source.run.populations:
+        return []
+    cards = []
+    for name, highest in leading(scores, most, 1).select("pattern", "highest_in").rows():
+        title = f"Pattern {name}, highest in {highest.replace(',', ', ')}"
+        cards.append(coverage_against_specificity(source, scores.filter(pattern=name), title))
+    return cards
+
+
+def _note(genes: int, highest_in: str) -> str:
+    return f"{svg.fitted('high in ' + highest_in.replace(',', ', '), 170)} · {counted(genes, 'gene')}"
+
+
+def _tip(row: dict[str, Any]) -> str:
+    return (
+        f"{row['tf']} and {row['pattern']}: {row['sign']}, {counted(row['targets'], 'target')}, "
+        f"coverage {number(row['coverage'])}%, specificity {number(row['specificity'])}%"
+    )
+
+
+def _edges(source: Source, row: dict[str, Any]) -> str | None:
+    return source.links.to("/edges", tf=row["tf"], pattern=row["pattern"])

@@ -1,0 +1,216 @@
+"""Why a pair is an edge or not, and what became of a TF."""
+
+from typing import TYPE_CHECKING
+
+import polars as pl
+from fastapi import Response
+from markupsafe import Markup
+
+from cisgraph.inference.ranking.formula import FORMULA
+from cisgraph.reporting import columns
+from cisgraph.reporting.cards import Card, Section, Stat, figure, first_of, table
+from cisgraph.reporting.figures.axes import Axis
+from cisgraph.reporting.figures.palette import ACCENT, RULE, series
+from cisgraph.reporting.figures.profile import profile_lines
+from cisgraph.reporting.figures.scatter import Curve, Point, scatter
+from cisgraph.reporting.numbers import counted, number
+from cisgraph.reporting.topics import findr
+from cisgraph.reporting.topics.inputs import colouring, log_values
+from cisgraph.service.lookup.edges import evidence
+from cisgraph.service.lookup.names import gene_row, region_row
+from cisgraph.service.pages.forms import Field, form
+from cisgraph.service.pages.frame import Page, Visit, Visiting, page_router, templates
+from cisgraph.service.pages.loci import gene_locus
+
+if TYPE_CHECKING:
+    from cisgraph.analysis.explain import Explanation
+
+router = page_router()
+_MOST_REGIONS, _MOST_TESTS, _MOST_SAMPLES = 12, 25, 2000
+
+
+@router.get("/edge")
+def explanation(visit: Visiting, tf: str | None = None, gene: str | None = None) -> Response:
+    from cisgraph.analysis.explain import explain
+
+    fields = [
+        Field("tf", "TF", tf, "gene", required=True),
+        Field("gene", "Target gene", gene, "gene", hint="optional"),
+    ]
+    ask = form(visit, fields, "Explain")
+    if tf is None:
+        return visit.show(
+            Page(
+                "Explain",
+                lead="Why is a pair an edge or not, and what became of a TF?",
+                tab="/edges",
+                form=ask,
+            )
+        )
+    found = explain(visit.view, tf, gene, visit.run.name)
+    cards = [
+        _profiles(visit, found),
+        _samples(visit, found),
+        _locus(visit, found),
+        _verdicts(visit, found),
+        *_findr(visit, found),
+        _score(visit, found),
+    ]
+    cards.insert(len(cards) if found.edge else 0, steps_card(visit, found, "Step by step"))
+    cards.append(Card("Ask about another pair", ask, wide=True))
+    known = visit.view.study.table("genes")["name"]
+    pages = {found.tf: visit.links.tf(found.tf)} | (
+        {found.gene: visit.links.gene(found.gene)} if found.gene else {}
+    )
+    page = Page(
+        f"{found.tf} → {found.gene}" if found.gene else found.tf,
+        [Section("", cards)],
+        found.answer,
+        kind=("Edge" if found.found else "Not an edge") if found.gene else "What became of a TF",
+        tab="/edges",
+        stats=_stats(found),
+        choices={name: href for name, href in pages.items() if name in known},
+    )
+    return visit.show(page)
+
+
+def steps_card(visit: Visit, found: "Explanation", title: str, caption: str = "") -> Card:
+    shown = ["method"] * (visit.has_findr and bool(visit.run.populations)) + ["step", "passed", "detail"]
+    return Card(title, table(found.steps, visit.links, shown), caption, wide=True)
+
+
+def _stats(found: "Explanation") -> list[Stat]:
+    if not (edge := found.edge):
+        return []
+    labels = {
+        "score": "score",
+        "fdr": "false discovery rate",
+        "sign_confidence": "sign confidence",
+        "findr_score": "Findr score",
+        "regions": "signed regions",
+    }
+    shown = [
+        name for name in labels if edge.get(name) is not None and (name != "regions" or edge["gene_pattern"])
+    ]
+    return [
+        Stat(columns.sign(edge["sign"]), "sign"),
+        *(Stat(number(edge[name]), labels[name]) for name in shown),
+    ]
+
+
+def _profiles(visit: Visit, found: "Explanation") -> Card | None:
+    if found.patterns.is_empty():
+        return None
+    values = {
+        f"{name} ({pattern})": rows["log2_value"].fill_null(float("nan")).to_list()
+        for (_, name, pattern), rows in found.patterns.group_by(
+            "role", "name", "pattern", maintain_order=True
+        )
+    }
+    caption = ""
+    if len(found.regions):
+        name, pattern = found.regions.select("region", "pattern").row(0)
+        profile = visit.run.table("region_patterns")["profile"][region_row(visit.view, name)]
+        values[f"region ({pattern})"], caption = profile.to_list(), f"The region is the first below, {name}."
+    legend = dict(zip(values, (ACCENT, series(1), RULE), strict=False))
+    lines = [
+        Curve(label, list(enumerate(each)), legend[label], emphasised=True) for label, each in values.items()
+    ]
+    axis = Axis.over(
+        "log2 expression or activity", (value for each in values.values() for value in each), zero=True
+    )
+    return figure(
+        "Across the populations", profile_lines(visit.run.populations, lines, axis, legend), caption
+    )
+
+
+def _samples(visit: Visit, found: "Explanation") -> Card | None:
+    names = visit.view.study.table("genes")["name"]
+    if found.gene is None or found.tf not in names or found.gene not in names:
+        return None
+    matrix = visit.view.study.matrix(
+        "expression", [gene_row(visit.view, each) for each in (found.tf, found.gene)]
+    )
+    xs, ys = log_values(matrix).tolist()
+    group, legend = colouring(visit, matrix.samples)
+    dots = [
+        Point(x, y, legend.get(group[sample], ACCENT), sample if len(xs) <= 20 else None, sample)
+        for sample, x, y in list(zip(matrix.samples, xs, ys, strict=True))[:: len(xs) // _MOST_SAMPLES + 1]
+    ]
+    x, y = Axis.over(f"{found.tf} (log2)", xs), Axis.over(f"{found.gene} (log2)", ys)
+    return figure(
+        "Expression in each sample",
+        scatter(dots, x, y, legend),
+        "Before any covariate is regressed out." * visit.has_findr,
+    )
+
+
+def _locus(visit: Visit, found: "Explanation") -> Card | None:
+    if not found.edge or found.gene is None or not found.edge["binding_support"]:
+        return None
+    rows = evidence(visit.view, found.tf, found.gene, run=visit.run.name)
+    return gene_locus(
+        visit, found.gene, gene_row(visit.view, found.gene), pl.DataFrame({"tf": [found.tf]}), rows
+    )
+
+
+def _verdicts(visit: Visit, found: "Explanation") -> Card | None:
+    if found.regions.is_empty():
+        return None
+    regions, title = found.regions.head(_MOST_REGIONS), counted(len(found.regions), "candidate region")
+    caption = first_of(len(regions), len(found.regions), "regions", "first")
+    if found.verdicts.is_empty():
+        return Card(title, table(regions, visit.links), caption, wide=True)
+    rows = []
+    for region in regions.to_dicts():
+        cells = found.verdicts.filter(region=region["region"])
+        tried = region["sign"] if region["sign"] in ("activation", "inhibition") else _nearer_sign(cells)
+        rows.append(region | {"tried": tried, "cost": region[f"{tried}_cost"], "cells": cells.to_dicts()})
+    body = templates.get_template("verdicts.html").render(
+        rows=rows, populations=visit.run.populations, cell=columns.cell, sign=columns.sign, links=visit.links
+    )
+    barred = "forbidden or closed" if visit.settings["region_constraint"] else "forbidden"
+    caption += (
+        "Each cell has the levels of TF, region and gene, and the constraint table's verdict on them for the "
+        f"sign that fits better. A region is signed if no cell is {barred} and the cost is at most "
+        f"δ = {found.deviation}."
+    )
+    return Card(title, Markup(body), caption, wide=True)
+
+
+def _nearer_sign(cells: pl.DataFrame) -> str:
+    return min(
+        ("activation", "inhibition"), key=lambda sign: cells[sign].is_in(["forbidden", "closed"]).sum()
+    )
+
+
+def _findr(visit: Visit, found: "Explanation") -> list[Card]:
+    cards = []
+    if len(found.tests):
+        several = ["anchor"] if found.tests["anchor"].n_unique() > 1 else []
+        body = table(
+            found.tests.head(_MOST_TESTS),
+            visit.links,
+            [*several, "test", "name", "llr", "pvalue", "posterior"],
+        )
+        formula = "(P2·P5 + P4) / 2" if visit.settings["combination"] == "new" else "P2·P3"
+        caption = (
+            first_of(_MOST_TESTS, len(found.tests), "tests", "first")
+            + f"Findr's score is {formula} of the posteriors."
+        )
+        cards.append(Card("Findr's five tests", body, caption, wide=True))
+    if len(found.anchors):
+        cards.append(
+            Card(
+                f"Anchors of {found.tf}",
+                table(found.anchors, visit.links, findr.ANCHOR_COLUMNS[1:]),
+                wide=True,
+            )
+        )
+    return cards
+
+
+def _score(visit: Visit, found: "Explanation") -> Card | None:
+    if found.score_parts.is_empty():
+        return None
+    return Card("The parts of the score", table(found.score_parts, visit.links), FORMULA, wide=True)

@@ -1,0 +1,144 @@
+"""What every page shares: its run, the frame around it, its headers, and errors as pages."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse
+from fastapi.routing import APIRoute
+from starlette.exceptions import HTTPException
+
+from cisgraph.errors import CisgraphError
+from cisgraph.reporting.cards import Section, Stat
+from cisgraph.reporting.rendering import environment
+from cisgraph.reporting.source import Source
+from cisgraph.service.dependencies import CurrentView, RunName
+from cisgraph.service.pages.links import Links
+from cisgraph.service.problems import status_of, without_paths
+from cisgraph.workspace.view import View
+
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+HEADERS = {"Content-Security-Policy": POLICY, "Referrer-Policy": "same-origin", "Vary": "Accept"}
+_TABS = {
+    "/": "Overview",
+    "/edges": "Edges",
+    "/tfs": "TFs",
+    "/patterns": "Patterns",
+    "/regulators": "Key regulators",
+    "/targets": "Target sets",
+    "/active": "Populations",
+    "/compare": "Compare",
+    "/evaluation": "Evaluation",
+    "/checks": "Checks",
+    "/query": "SPARQL",
+    "/download": "Download",
+}
+_MOST_MESSAGE = 1000
+templates = environment(Path(__file__).with_name("templates"))
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    sections: Sequence[Section] = ()
+    lead: str = ""
+    kind: str = ""
+    """A word above the title."""
+    tab: str | None = None
+    """The path of the tab that it belongs to, if not its own."""
+    stats: Sequence[Stat] = ()
+    choices: Mapping[str, str | None] = field(default_factory=dict)
+    """Addresses of sibling pages by label; None for this one."""
+    form: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Visit(Source):
+    """A request for a page of one run."""
+
+    links: Links
+    request: Request
+
+    def here(self, **changes: object) -> str:
+        """This page's address with some parameters changed, or removed by None."""
+        return self.links.to(path_of(self.request), **{**self.request.query_params, **changes})
+
+    def show(self, page: Page, template: str = "page.html", status: int = 200, **values: Any) -> Response:
+        return _respond(self.request, self.view, self.links, page, template, status, values)
+
+
+def path_of(request: Request) -> str:
+    """The path as it was sent, with a name's slashes and question marks still escaped."""
+    return request.scope["raw_path"].decode("latin-1").partition("?")[0]
+
+
+def _visit(request: Request, view: CurrentView, run: RunName = None) -> Visit:
+    return Visit(view, view.run(run), links=Links(run), request=request)
+
+
+Visiting = Annotated[Visit, Depends(_visit)]
+
+
+def _respond(
+    request: Request, view: View, links: Links, page: Page, template: str, status: int, values: dict[str, Any]
+) -> Response:
+    run = view.run(links.run) if view.run_names else None
+    has_patterns = run is not None and bool(run.populations)
+    html = templates.get_template(template).render(
+        page=page,
+        links=links,
+        study=view.study.name if view.of_kind("study") else "",
+        run=run,
+        runs=view.run_names,
+        tabs={path: label for path, label in _TABS.items() if has_patterns or path != "/patterns"},
+        path=path_of(request),
+        parameters=[
+            (name, value) for name, value in request.query_params.items() if name not in ("run", "page")
+        ],
+        **values,
+    )
+    return HTMLResponse(html, status, HEADERS)
+
+
+def _error_page(request: Request, status: int, words: str) -> Response:
+    with request.app.state.views.lend() as view:
+        run = request.query_params.get("run")
+        page = Page(
+            "Not found" if status == 404 else "That did not work",
+            lead=without_paths(words, request.app.state.views.root)[:_MOST_MESSAGE],
+        )
+        links = Links(run if run in view.run_names else None)
+        return _respond(request, view, links, page, "error.html", status, {})
+
+
+class PageRoute(APIRoute):
+    """Takes a form's blank fields as not given, and answers a mistake with a page."""
+
+    def get_route_handler(self) -> Callable[[Request], Awaitable[Response]]:  # type: ignore[override]
+        answer = super().get_route_handler()
+
+        async def handler(sent: Request) -> Response:
+            filled = [(name, value) for name, value in sent.query_params.multi_items() if value]
+            request = Request({**sent.scope, "query_string": urlencode(filled).encode()}, sent.receive)
+            try:
+                return await answer(request)
+            except CisgraphError as error:
+                return _error_page(request, status_of(error), str(error))
+            except HTTPException as error:
+                return _error_page(request, error.status_code, error.detail)
+            except RequestValidationError as error:
+                causes = (f"{each['loc'][-1]}: {each['msg']}." for each in error.errors())
+                return _error_page(request, 422, " ".join(causes))
+
+        return handler
+
+
+def page_router() -> APIRouter:
+    return APIRouter(route_class=PageRoute)

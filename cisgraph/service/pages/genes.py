@@ -1,0 +1,256 @@
+"""The pages of a gene as a target and of a TF as a regulator, and the list of TFs."""
+
+from typing import Any
+
+import polars as pl
+from fastapi import Response
+from fastapi.responses import RedirectResponse
+
+from cisgraph.errors import SettingsError
+from cisgraph.reporting import columns
+from cisgraph.reporting.cards import Card, Section, Stat, figure, first_of, message, table
+from cisgraph.reporting.figures import network as drawn
+from cisgraph.reporting.figures.bars import bars
+from cisgraph.reporting.figures.palette import SIGNS
+from cisgraph.reporting.numbers import counted, number
+from cisgraph.reporting.topics import findr, network, regulators
+from cisgraph.service.lookup import entities
+from cisgraph.service.lookup.edges import EdgeFilter, evidence, find_edges
+from cisgraph.service.lookup.names import gene_row
+from cisgraph.service.lookup.network import neighbourhood
+from cisgraph.service.pages.explain import steps_card
+from cisgraph.service.pages.forms import Field, PageNumber, form, page_of, paged
+from cisgraph.service.pages.frame import Page, Visit, Visiting, page_router
+from cisgraph.service.pages.loci import gene_locus, target_loci
+from cisgraph.service.pages.profiles import profile_card
+
+router = page_router()
+_SHOWN_EDGES, _NEIGHBOURS, _CROSS_LINKS, _SHOWN_PATTERNS = 15, 20, 40, 10
+_STRANDS = {"+": ", forward strand", "-": ", reverse strand", None: ""}
+Facts = dict[str, Any]
+
+
+@router.get("/gene/{name:path}")
+def gene_page(visit: Visiting, name: str) -> Response:
+    facts, run = entities.gene(visit.view, name, visit.run.name), visit.run.name
+    name, row = facts["name"], gene_row(visit.view, name)
+    edges, _ = find_edges(visit.view, EdgeFilter(gene=[name]), run=run)
+    ask = form(
+        visit,
+        [Field("tf", "TF", kind="gene", required=True), Field("gene", "", name, "hidden")],
+        "Explain",
+        "/edge",
+    )
+    cards = [
+        profile_card(visit, "expression", row, facts["pattern"]),
+        _network(visit, name),
+        gene_locus(visit, name, row, edges, evidence(visit.view, gene=name, run=run)),
+        _edge_table(visit, "Regulators", edges, _why_no_regulator(facts), gene=name),
+        Card(f"Is another TF a regulator of {name}, and if not, why?", ask, wide=True),
+    ]
+    return visit.show(_page(visit, facts, cards, as_tf=False))
+
+
+@router.get("/tf/{name:path}")
+def tf_page(visit: Visiting, name: str) -> Response:
+    facts, run = entities.gene(visit.view, name, visit.run.name), visit.run.name
+    name, row = facts["name"], gene_row(visit.view, name)
+    if not _is_tf(facts):
+        return RedirectResponse(visit.links.to("/gene", name), 303)
+    edges, _ = find_edges(visit.view, EdgeFilter(tf=[name]), run=run)
+    ask = form(
+        visit,
+        [Field("tf", "", name, "hidden"), Field("gene", "Gene", kind="gene", required=True)],
+        "Explain",
+        "/edge",
+    )
+    cards: list[Card | None] = [
+        profile_card(visit, "expression", row, facts["pattern"]),
+        _network(visit, name),
+    ]
+    if edges.is_empty():
+        cards.insert(0, _why_no_target(visit, name))
+    else:
+        cards += [
+            _edge_table(visit, "Targets", edges, "", tf=name),
+            target_loci(visit, name, edges, evidence(visit.view, tf=name, run=run)),
+            *_patterns(visit, name, edges),
+        ]
+    cards += [
+        _anchors(visit, name),
+        Card(f"Is another gene a target of {name}, and if not, why?", ask, wide=True),
+    ]
+    return visit.show(_page(visit, facts, cards, as_tf=True))
+
+
+def _is_tf(facts: Facts) -> bool:
+    return bool(facts["is_tf"] or facts["targets"])
+
+
+def _page(visit: Visit, facts: Facts, cards: list[Any], *, as_tf: bool) -> Page:
+    name, links = facts["name"], visit.links
+    noun, end = ("targets", {"tf": name}) if as_tf else ("regulators", {"gene": name})
+    stats = [Stat(number(facts[noun]), noun, links.to("/edges", **end))]
+    stats += [
+        Stat(number(count), columns.sign(sign), links.to("/edges", **end, sign=sign))
+        for sign, count in facts[f"{noun}_by_sign"].items()
+        if count or sign != "ambiguous"
+    ]
+    if facts["pattern"]:
+        stats.append(
+            Stat(columns.pattern(facts["pattern"], links, 22), "pattern in " + _listed(visit.run.populations))
+        )
+    places = [
+        f"{each['chrom']}:{each['start']:,}-{each['end']:,}{_STRANDS[each['strand']]}"
+        for each in facts["loci"][:3]
+    ]
+    about = [facts["gene_id"], (facts["biotype"] or "").replace("_", " "), *places]
+    views = {
+        f"As a regulator ({facts['targets']:,})": None if as_tf else links.tf(name),
+        f"As a target ({facts['regulators']:,})": links.gene(name) if as_tf else None,
+    }
+    return Page(
+        name,
+        [Section("", cards)],
+        " · ".join(filter(None, about)),
+        kind="Transcription factor" if _is_tf(facts) else "Gene",
+        tab="/tfs" if as_tf else None,
+        stats=stats,
+        choices=views if _is_tf(facts) else {},
+    )
+
+
+def _listed(populations: list[str]) -> str:
+    return ", ".join(populations) if len(populations) <= 5 else f"{len(populations)} populations"
+
+
+def _why_no_regulator(facts: Facts) -> str:
+    reasons = {
+        "0": " It is silent in the compared populations.",
+        "5": " It is constant, so Regulus signs nothing.",
+    }
+    return f"{facts['name']} has no regulator in this run." + reasons.get((facts["pattern"] or " ")[0], "")
+
+
+def _why_no_target(visit: Visit, name: str) -> Card:
+    from cisgraph.analysis.explain import explain
+
+    found = explain(visit.view, name, run=visit.run.name)
+    return steps_card(visit, found, "Why it has no target", found.answer)
+
+
+def _edge_table(visit: Visit, title: str, edges: pl.DataFrame, empty: str, **end: str) -> Card:
+    shown = network.edge_columns(visit, *end, *(f"{name}_pattern" for name in end))
+    actions = {
+        f"All {len(edges):,}": visit.links.to("/edges", **end),
+        "Download TSV": visit.links.to("/api/edges", **end, format="tsv"),
+    }
+    if "tf" in end:
+        actions = {"Enrichment": visit.links.to("/targets/enrichment", **end)} | actions
+    body = table(edges.head(_SHOWN_EDGES), visit.links, shown, empty=empty)
+    caption = first_of(_SHOWN_EDGES, len(edges), title.lower())
+    return Card(title, body, caption, wide=True, actions=actions if len(edges) else {})
+
+
+def _network(visit: Visit, name: str) -> Card:
+    nodes, edges = neighbourhood(visit.view, name, _NEIGHBOURS, run=visit.run.name)
+    if edges.is_empty():
+        return message("Network", f"{name} has no edge in this run.")
+    is_spoke = (pl.col("tf") == name) | (pl.col("gene") == name)
+    spokes, cross = edges.filter(is_spoke), edges.filter(~is_spoke).head(_CROSS_LINKS)
+    ring = spokes.sort(pl.col("gene") == name, "sign", maintain_order=True)
+    order = ring.select(pl.when(pl.col("tf") == name).then("gene").otherwise("tf")).to_series()
+    is_tf = dict(nodes.select("name", pl.col("targets") > 0).rows())
+    around = [
+        drawn.Node(each, visit.links.tf(each) if is_tf[each] else visit.links.gene(each), is_tf[each])
+        for each in order.unique(maintain_order=True)
+    ]
+    best = max(spokes["score"].to_list()) or 1
+    links = [
+        drawn.Link(
+            tf,
+            gene,
+            sign,
+            min(score / best, 1),
+            f"{tf} → {gene}: {sign}, score {number(score)}",
+            visit.links.edge(tf, gene),
+        )
+        for tf, gene, sign, score in pl.concat([spokes, cross]).select("tf", "gene", "sign", "score").rows()
+    ]
+    caption = (
+        f"Up to {_NEIGHBOURS} best regulators and targets; filled dots are TFs, and faint lines the "
+        "best edges among them. Click a name to go there, or a line to see why."
+    )
+    return figure("Network", drawn.neighbourhood(drawn.Node(name), around, links), caption)
+
+
+def _patterns(visit: Visit, name: str, edges: pl.DataFrame) -> list[Card]:
+    if not visit.run.populations:
+        return []
+    counts = edges.group_by(pattern="gene_pattern").agg(*network.SIGN_COUNTS, targets=pl.len())
+    counts = counts.sort("targets", "pattern", descending=[True, False])
+    rows = [
+        network.sign_bar(
+            row["pattern"], row, visit.links.to("/edges", tf=name, pattern=row["pattern"]), row["pattern"]
+        )
+        for row in counts.head(_SHOWN_PATTERNS).to_dicts()
+    ]
+    key = regulators.current(visit)[0].filter("selected", tf=name)
+    shown = ("pattern", "sign", "targets", "coverage", "specificity", "fdr")
+    listed = table(
+        key.head(_SHOWN_PATTERNS), visit.links, shown, empty=f"{name} is a key regulator of no pattern."
+    )
+    return [
+        figure(
+            "Targets by pattern",
+            bars(rows, "Targets", SIGNS),
+            first_of(len(rows), len(counts), "patterns", "first"),
+        ),
+        Card("Key regulator of", listed, first_of(_SHOWN_PATTERNS, len(key), "patterns", "largest")),
+    ]
+
+
+def _anchors(visit: Visit, name: str) -> Card | None:
+    if not visit.has_findr:
+        return None
+    anchors = visit.run.table("anchors").filter(tf=name).sort("pvalue1")
+    body = table(
+        anchors,
+        visit.links,
+        findr.ANCHOR_COLUMNS[1:],
+        empty=f"{name} has no anchor, so Findr did not score it.",
+    )
+    caption = (
+        "Anchors are the TF's enhancers. If a swapped one finds as many targets, they are only co-expressed."
+    )
+    actions = {"Consensus": visit.links.to("/targets/consensus", tf=name)} if len(anchors) > 1 else {}
+    return Card("Findr's anchors", body, caption, wide=True, actions=actions)
+
+
+@router.get("/tfs")
+def tf_list(visit: Visiting, sort: str = "-targets", page: PageNumber = 1) -> Response:
+    counts = visit.edges.group_by("tf").agg(*network.SIGN_COUNTS, best_score=pl.max("score"))
+    tfs = entities.tfs(visit.view, visit.run.name).select("pattern", "targets", "regulators", tf="name")
+    tfs = tfs.join(counts, on="tf", how="left", maintain_order="left")
+    shown = ("tf", "pattern", "targets", *SIGNS, "best_score", "regulators")
+    if (column := sort.removeprefix("-")) not in shown:
+        raise SettingsError(f"TFs can be sorted by {', '.join(shown)}.")
+    tfs = tfs.sort(column, descending=column != sort, nulls_last=True, maintain_order=True)
+    title = f"{counted(len(tfs), 'TF')}, {len(counts):,} with targets"
+    card = paged(
+        visit,
+        title,
+        page_of(tfs, page),
+        len(tfs),
+        page,
+        shown,
+        sort=sort,
+        download=visit.links.to("/api/tfs", format="tsv"),
+    )
+    ask = form(
+        visit,
+        [Field("tf", "Why is my TF missing?", kind="gene", hint="TF", required=True)],
+        "Explain",
+        "/edge",
+    )
+    return visit.show(Page("Transcription factors", [Section("", [card])], form=ask))

@@ -1,0 +1,60 @@
+"""The SPARQL editor."""
+
+import pyoxigraph as ox
+from fastapi import Response
+from markupsafe import Markup
+
+from cisgraph.errors import NotFoundError
+from cisgraph.ontology.terms import PREFIXES
+from cisgraph.queries.examples import Example
+from cisgraph.queries.parameters import bind, from_text
+from cisgraph.reporting.columns import in_words
+from cisgraph.service.lookup.examples import examples_for
+from cisgraph.service.pages.forms import Field, form
+from cisgraph.service.pages.frame import Page, Visit, Visiting, page_router
+
+router = page_router()
+_SET = "set."
+"""What the address's name for an example's parameter starts with."""
+
+
+@router.get("/query")
+def editor(visit: Visiting, example: str | None = None, query: str | None = None) -> Response:
+    examples = examples_for(visit.view, visit.run.name)
+    if example is not None and example not in examples:
+        raise NotFoundError(f"There is no example {example!r}.")
+    chosen, asked = None, None
+    if query is None:
+        chosen = examples[example or next(iter(examples))]
+        query, asked = _filled_in(visit, chosen)
+    return visit.show(
+        Page("Ask the graph", lead="Pick a question and fill in its names, or write your own SPARQL."),
+        "query.html",
+        examples=examples.values(),
+        chosen=chosen,
+        asked=asked,
+        query=query,
+        prefixes=PREFIXES,
+        base=visit.view.iris.base,
+    )
+
+
+def _filled_in(visit: Visit, example: Example) -> tuple[str, Markup | None]:
+    """The example's query with the visitor's values, and a form for them if it takes any."""
+    typed = {name: visit.request.query_params.get(_SET + name, "").strip() for name in example.parameters}
+    given = {name: [text] for name, text in typed.items() if text}
+    fields = [
+        Field(_SET + name, in_words(name), typed[name] or _as_typed(default), "gene", hint="any")
+        for name, default in example.parameters.items()
+    ]
+    asked = form(visit, [*fields, Field("example", "", example.name, "hidden")], "Ask") if fields else None
+    return bind(example.query, from_text(example.query, given)) if given else example.query, asked
+
+
+def _as_typed(default: str) -> str:
+    """A parameter's SPARQL default as a visitor would type it."""
+    if not default.startswith('"'):
+        return "" if default == "UNDEF" else default
+    term = next(ox.parse(f"<urn:s> <urn:p> {default} .", ox.RdfFormat.TURTLE)).object
+    assert isinstance(term, ox.Literal)
+    return term.value

@@ -1,0 +1,34 @@
+"""Files that a visitor uploads. Nothing of them is kept."""
+
+import gzip
+import zlib
+from pathlib import PurePosixPath
+
+from fastapi import UploadFile
+
+from cisgraph.errors import InputError
+from cisgraph.service.options import MEGABYTE, MOST_BODY_BYTES
+
+MOST_UNPACKED_BYTES = 40 * MEGABYTE
+LIMITS = (
+    f"Files may be gzipped, and up to {MOST_BODY_BYTES // MEGABYTE} MB in all; the command line has no limit."
+)
+
+
+def uploaded(file: UploadFile | None) -> tuple[str, str] | None:
+    """The file's name and text, or None if the field was left empty."""
+    from cisgraph.loaders.delimited import decode
+
+    if file is None or not file.filename:
+        return None
+    name = PurePosixPath(file.filename).name[:100]
+    try:
+        stream = gzip.GzipFile(fileobj=file.file, mode="rb") if name.lower().endswith(".gz") else file.file
+        content = stream.read(MOST_UNPACKED_BYTES + 1)
+    except (OSError, EOFError, zlib.error):
+        raise InputError("This is not a complete gzip file.", name) from None
+    if len(content) > MOST_UNPACKED_BYTES:
+        raise InputError(
+            f"It unpacks to more than {MOST_UNPACKED_BYTES // MEGABYTE} MB. Use the command line.", name
+        )
+    return name, decode(content, name)
