@@ -95,7 +95,7 @@ class Settings(BaseModel):
         "findr", 0.05, "A TF is scored if its adjusted test 1 p-value is below this.", gt=0, le=1
     )
     covariates: list[str] | None = _setting(
-        "findr", None, "Sample sheet columns to regress out. Default: population, for 2 to 9 with replicates."
+        "findr", None, "Sample sheet columns to regress out. Default: population, if it has replicates."
     )
     all_targets: bool = _setting("findr", False, "Keep Findr's targets that have no binding support.")
     min_samples: int = _setting("findr", 20, "Fewest matched samples that Findr runs on.", ge=6)

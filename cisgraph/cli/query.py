@@ -12,7 +12,7 @@ _FORMATS = ["tsv", "csv", "json", "xml", "sparql-tsv", "turtle", "ntriples", "rd
 
 @click.command("query")
 @workspace_argument
-@click.argument("sparql", metavar="'SPARQL'|FILE.rq|-")
+@click.argument("sparql", metavar="'SPARQL'|FILE.rq|EXAMPLE|-")
 @run_option
 @click.option(
     "--format",
@@ -32,14 +32,18 @@ def command(
 ) -> None:
     """Answer a SPARQL query over the study and one run.
 
-    The prefixes cg, rdf, rdfs, xsd, owl, skos, prov, void and obo are predefined.
+    Give the query's text, its file, the name of one of the example queries, or - for standard input.
+    Prefixes such as cg, rdfs, prov and obo are predefined.
     """
+    from cisgraph.queries.examples import examples
     from cisgraph.queries.parameters import bind, from_text
     from cisgraph.queries.printing import print_answer
     from cisgraph.textfile import read_text
     from cisgraph.workspace.view import View
 
-    if sparql == "-":
+    if sparql in examples():
+        sparql = examples()[sparql].query
+    elif sparql == "-":
         sparql = sys.stdin.read()
     elif (
         "{" not in sparql and not sparql.rstrip().endswith(">") and not sparql.upper().startswith("DESCRIBE ")

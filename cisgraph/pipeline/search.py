@@ -19,6 +19,7 @@ from cisgraph.settings import Settings
 from cisgraph.study import Study
 from cisgraph.workspace.transaction import Transaction
 
+OWN_QUERY_STEP = "Running the candidate query"
 _MOST_BOUND = 2_000
 """Past this many chosen genes, one scan of the relation is quicker than a look-up for each."""
 
@@ -93,7 +94,8 @@ class Search:
     def _own_answer(self) -> pl.DataFrame | None:
         if self.settings.candidate_query is None:
             return None
-        [answer] = self.asker.ask(self.settings.candidate_query, own=True)
+        with progress.step(OWN_QUERY_STEP):
+            [answer] = self.asker.ask(self.settings.candidate_query, own=True)
         answer = answer.drop("anchor", strict=False)
         if not answer.columns:
             raise QueryError("The candidate query must select ?tf, ?region or ?gene.")

@@ -40,5 +40,16 @@ def uses(keyword: str, query: str, base_iri: str | None = None) -> bool:
 
     Misspelling the word everywhere breaks the grammar only where it was a keyword.
     """
-    misspelt, count = re.subn(keyword, lambda word: word[0][:-1] + "q", query, flags=re.IGNORECASE)
-    return count > 0 and syntax_error(misspelt, base_iri) is not None and not syntax_error(query, base_iri)
+    folded = query.lower()
+    if keyword.lower() not in folded:
+        return False
+    # The misspelling must be new to the query, or it could be a declared prefix and so parse.
+    letter = next((letter for letter in "qzxjk" if keyword[:-1].lower() + letter not in folded), None)
+    if letter is not None:
+
+        def misspell(word: re.Match[str]) -> str:
+            return word[0][:-1] + (letter.upper() if word[0][-1].isupper() else letter)
+
+        if not syntax_error(re.sub(keyword, misspell, query, flags=re.IGNORECASE | re.ASCII), base_iri):
+            return False
+    return not syntax_error(query, base_iri)

@@ -17,7 +17,8 @@ from cisgraph.study import Matrix, Study
 MOST_MISSING = 0.2
 """A gene or anchor is left out if it has no value in more than this share of the samples."""
 MOST_MISSING_IN_SAMPLE = 0.5
-MOST_POPULATIONS = 9
+FEW_POPULATIONS = 9
+MANY_REPLICATES = 5
 FEWEST_FREE_SAMPLES = 6
 ROWS_PER_BLOCK = 4096
 
@@ -73,8 +74,9 @@ def _mostly_missing(matrix: Matrix) -> set[str]:
 def _covariate_names(sheet: pl.DataFrame, settings: Settings) -> list[str]:
     if settings.covariates is None:
         populations = sheet["population"].drop_nulls()
-        replicated = 2 <= populations.n_unique() <= min(MOST_POPULATIONS, len(populations) // 2)
-        return ["population"] if replicated else []
+        count = populations.n_unique()
+        replicates = 2 if count <= FEW_POPULATIONS else MANY_REPLICATES
+        return ["population"] if count >= 2 and len(populations) >= replicates * count else []
     known = {name.casefold(): name for name in sheet.columns if name != "sample"}
     for name in settings.covariates:
         if name.casefold() not in known:
