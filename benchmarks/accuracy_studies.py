@@ -1,9 +1,11 @@
 """The studies of the accuracy figures, and which of them were kept out of the score's design."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from hashlib import sha256
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from cisgraph.inference.candidates import Candidates
@@ -14,7 +16,7 @@ from cisgraph.pipeline.plan import plan
 from cisgraph.pipeline.scope import find_scope, marked, prepare_regulus
 from cisgraph.pipeline.search import Found
 from cisgraph.settings import make_settings
-from cisgraph.study import Study
+from cisgraph.study import Matrix, Study
 
 DEVELOPMENT_SETS = (
     "HSC Ery Mono B",
@@ -59,3 +61,23 @@ def network_of(study: Study, given: Mapping[str, Any]) -> Network:
         anchors = near.filter(pl.col("tss_distance") > settings.promoter_distance).select("tf", "anchor")
     found = Found(Candidates.joining(links, sites), binding, anchors, None)
     return infer(study, settings, scope, regulus, found)
+
+
+def with_only(study: Study, samples: list[str]) -> Study:
+    """The study as if its matrices had no other columns."""
+    matrices = {
+        name: Matrix(matrix.values[:, matrix.columns(samples)], samples, matrix.units)
+        for name, matrix in study.matrices().items()
+    }
+    return replace(study, **matrices)
+
+
+def shuffled(study: Study, seed: int) -> Study:
+    """The study with activity shuffled among all regions, and expression among all TFs."""
+    rng, matrices = np.random.default_rng(seed), study.matrices()
+    for name, matrix in matrices.items():
+        among = study.genes["is_tf"].arg_true().to_numpy() if name == "expression" else slice(None)
+        values = matrix.values.copy()
+        values[among] = rng.permutation(values[among])
+        matrices[name] = replace(matrix, values=values)
+    return replace(study, **matrices)

@@ -13,7 +13,7 @@ PARTS = {
 FORMULA = "score = " + " × ".join(PARTS)
 
 MEANINGS = {
-    "score": "The rank of the edge within its run: higher is better. It is no probability.",
+    "score": "Orders the edges of one run: higher is better. It is no probability.",
     "fdr": "The share of the edges scoring this much or more that shuffled data would give too.",
-    "sign_confidence": "From 0 to 1: how strongly expression and binding back the sign. It is no probability.",
+    "sign_confidence": "From 0 to 1: how well expression and binding back the sign. It is no probability.",
 }

@@ -24,8 +24,8 @@ class Expression:
     """One row per gene, over all the study's samples."""
 
     shapes: Floats
-    """Centred log expression, of length s / √(s² + m²): s is the gene's standard deviation and m the
-    median gene's. So a dot product is a correlation, shrunk where either gene varies little."""
+    """Centred log expression, of length s / √(s² + m²): s is the gene's standard deviation and m half
+    the median gene's. So a dot product is a correlation, shrunk where either varies little."""
     levels: Floats
     """Mean log expression."""
     live: NDArray[np.bool_]
@@ -46,7 +46,7 @@ class Matched:
 def expression_profiles(network: Network) -> Expression:
     matrix = network.study.expression
     values = matrix.values.take(matrix.columns(sorted(matrix.samples)), axis=1)
-    live = (values > (-np.inf if matrix.is_log else 0)).any(axis=1)
+    live = np.asarray((values > (-np.inf if matrix.is_log else 0)).any(axis=1))
     if network.regulus is not None:
         live = network.regulus.genes.live
     if not matrix.is_log:
@@ -58,7 +58,7 @@ def expression_profiles(network: Network) -> Expression:
     values[missing] = 0
     squares = np.einsum("ij,ij->i", values, values)
     varying = squares[live & (squares > 0)]
-    values /= np.sqrt(squares + (np.median(varying) if len(varying) else 1))[:, None]
+    values /= np.sqrt(squares + (np.median(varying) / 4 if len(varying) else 1))[:, None]
     return Expression(values, levels.astype(np.float32), live)
 
 

@@ -16,10 +16,9 @@ from cisgraph.inference.ranking.profiles import (
     matched_profiles,
     tf_pool,
 )
-from cisgraph.inference.ranking.sites import WeighedSites
+from cisgraph.inference.ranking.sites import PRIOR_TFS, WeighedSites
 
 COHERENCE_POWER = 3
-COVARIATION_POWER = 1.5
 NEGATIVE_SHARE = 0.5
 FINDR_SHARE = 0.8
 
@@ -40,17 +39,18 @@ class Scorer:
 
     def __init__(self, network: Network) -> None:
         self.network, study = network, network.study
-        self.sites = sites = WeighedSites(network)
+        self.sites = sites = WeighedSites(study, network.candidates, network.settings.max_distance)
         self.expression = expression = expression_profiles(network)
         self.pool = tf_pool(network, expression.live)
         self.own = Donors(*(np.arange(len(table), dtype=np.uint32) for table in (study.genes, study.regions)))
         self._relative = sites.relative()
         self._mates = mates_binding(self._relative, expression, by_name(study.genes, sites.genes))
+        self._mates -= self._mates.sum(axis=1, keepdims=True) / (len(sites.tfs) + PRIOR_TFS)
         self._matched = matched_profiles(network, sites.regions)
         self._matched_row = _places(sites.regions, len(study.regions))
         self._pool_row = _places(self.pool, len(study.genes))
         self._products = expression.shapes[self.pool] @ expression.shapes.T
-        self._usual = expression.shapes @ expression.shapes[expression.live].mean(axis=0)
+        self._usual = self._products.sum(axis=0) / (len(self.pool) + PRIOR_TFS)
 
     def correlation(self, tf: Rows, gene: Rows) -> Floats:
         """Of the pairs' expression, shrunk where either varies little."""
@@ -76,7 +76,7 @@ class Scorer:
         parts = {
             "binding": where_bound(1 + self._relative[cell]),
             "coherence": where_bound(np.exp(COHERENCE_POWER * self._mates[cell])),
-            "covariation": np.exp(COVARIATION_POWER * np.maximum(excess, -NEGATIVE_SHARE * excess)),
+            "covariation": np.exp(np.maximum(excess, -NEGATIVE_SHARE * excess)),
             "region_covariation": where_bound(covarying[cell] / sites.sums[cell]),
             "fit": where_bound(np.where(regions > 0, regions**0.25 * (2 - cost / (deviation + 1)), 1)),
             "findr_weight": 1 / (1 - FINDR_SHARE * findr),

@@ -5,8 +5,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from cisgraph.inference.network import Network
+from cisgraph.inference.candidates import Candidates
 from cisgraph.inference.ranking.profiles import Floats, Matched, Rows
+from cisgraph.study import Study
 
 HALF_WEIGHT_DISTANCE = 1_000
 IMPORTED_DISTANCE = 10_000
@@ -18,11 +19,10 @@ PRIOR_GENES, PRIOR_TFS = 20, 2
 class WeighedSites:
     """A run's candidates, each weighed by its distance, its region's crowding and its site's score."""
 
-    def __init__(self, network: Network) -> None:
-        candidates = network.candidates
+    def __init__(self, study: Study, candidates: Candidates, max_distance: int) -> None:
         self.arrays = arrays = candidates.arrays()
         self.tfs = candidates.tfs
-        self.shape = len(network.study.genes), len(self.tfs)
+        self.shape = len(study.genes), len(self.tfs)
         self.slot_of = np.zeros(self.shape[0], np.uint32)
         """Each TF's column, by gene row."""
         self.slot_of[self.tfs] = np.arange(len(self.tfs))
@@ -30,8 +30,10 @@ class WeighedSites:
         self.site_regions = candidates.sites["region"].to_numpy(writable=True)
         self.regions = np.flatnonzero(np.bincount(self.site_regions))
         self.genes = np.flatnonzero(np.bincount(arrays.gene))
-        self._of_links, self._of_sites = _link_weights(network), _site_weights(network)
-        self.sums = self._summed(self._of_links, self._of_sites)
+        self.distances = tss_distances(candidates, max_distance)
+        self._of_links: Floats = np.reciprocal(1 + self.distances / HALF_WEIGHT_DISTANCE)
+        self._of_sites = _site_weights(study, candidates)
+        self.sums = self.summed(self._of_links, self._of_sites)
 
     def relative(self) -> Floats:
         """The sums divided by each TF's mean, and then by each gene's."""
@@ -43,15 +45,15 @@ class WeighedSites:
         return relative
 
     def covarying(self, matched: Matched, tf_rows: Rows, region_rows: Rows) -> Floats:
-        """The sums with each candidate times exp((r(TF, region) + |r(region, gene)|) / 2).
+        """The sums with each candidate times exp((r(TF, region) + |r(region, gene)|) / 4).
 
         A TF takes the row of `matched.genes` that `tf_rows` has at its gene row, and a region likewise.
         """
         arrays = self.arrays
         with_tf = _dots(matched.regions, region_rows[self.site_regions], matched.genes, tf_rows[arrays.tf])
         with_gene = _dots(matched.regions, region_rows[arrays.region], matched.genes, arrays.gene)
-        return self._summed(
-            self._of_links * np.exp(np.abs(with_gene) / 2), self._of_sites * np.exp(with_tf / 2)
+        return self.summed(
+            self._of_links * np.exp(np.abs(with_gene) / 4), self._of_sites * np.exp(with_tf / 4)
         )
 
     def signed(self, triples: pl.DataFrame) -> tuple[NDArray[np.uint32], NDArray[np.uint16]]:
@@ -60,35 +62,38 @@ class WeighedSites:
         The rows of a triple that takes both signs must be neighbours.
         """
         regions, costs = np.zeros(self.shape, np.uint32), np.zeros(self.shape, np.uint16)
-        columns = (triples[name].to_numpy(writable=True) for name in ("link", "site", "cost"))
-        _tally(*columns, self.arrays.gene, self.slots, regions, costs)
+        link, site, cost = (triples[name].to_numpy(writable=True) for name in ("link", "site", "cost"))
+        _tally(link, site, cost, self.arrays.gene, self.slots, regions, costs)
         return regions, costs
 
-    def _summed(self, of_links: Floats, of_sites: Floats) -> Floats:
+    def summed(self, of_links: Floats, of_sites: Floats) -> Floats:
+        """Each pair's sum of its links' weights times its sites'."""
         sums, arrays = np.zeros(self.shape, np.float32), self.arrays
         _add(arrays.gene, arrays.first, arrays.last, self.slots, of_links, of_sites, sums)
         sums[self.tfs, np.arange(len(self.tfs))] = 0
         return sums
 
 
-def _link_weights(network: Network) -> Floats:
-    in_window = pl.col("distance") <= network.settings.max_distance
-    distance = pl.when(in_window).then("tss_distance").otherwise(IMPORTED_DISTANCE)
-    weights = network.candidates.links.select(1 / (1 + distance / HALF_WEIGHT_DISTANCE))
-    return weights.to_series().cast(pl.Float32).to_numpy(writable=True)
+def tss_distances(candidates: Candidates, max_distance: int) -> Floats:
+    """Each link's distance to its gene's TSS."""
+    distance = pl.when(pl.col("distance") <= max_distance).then("tss_distance").otherwise(IMPORTED_DISTANCE)
+    return candidates.links.select(distance.cast(pl.Float32)).to_series().to_numpy()
 
 
-def _site_weights(network: Network) -> Floats:
-    sites, binding = network.candidates.sites, network.study.binding
-    regions = sites["region"].to_numpy()
-    bound = regions if binding is None else binding["region"].to_numpy()
-    crowds = np.maximum(np.bincount(bound, minlength=len(network.study.regions)), 1)
-    weights = (1 / np.sqrt(crowds)).astype(np.float32)[regions]
-    if sites["site_score"].count():
-        score = pl.col("site_score").fill_nan(None)
-        quantile = ((score.rank() - 0.5) / score.count()).over("tf").fill_null(0.5)
-        weights *= sites.select(quantile + 0.5).to_series().to_numpy()
-    return weights
+def site_quantiles(candidates: Candidates) -> Floats:
+    """Where each site's score stands among its TF's, between 0 and 1; 0.5 for a site with no score."""
+    if not candidates.sites["site_score"].count():
+        return np.full(len(candidates.sites), 0.5, np.float32)
+    score = pl.col("site_score").fill_nan(None)
+    quantile = ((score.rank() - 0.5) / score.count()).over("tf").fill_null(0.5)
+    return candidates.sites.select(quantile.cast(pl.Float32)).to_series().to_numpy()
+
+
+def _site_weights(study: Study, candidates: Candidates) -> Floats:
+    regions = candidates.sites["region"].to_numpy()
+    bound = regions if study.binding is None else study.binding["region"].to_numpy()
+    crowds = np.maximum(np.bincount(bound, minlength=len(study.regions)), 1).astype(np.float32)
+    return (0.5 + site_quantiles(candidates)) / np.sqrt(crowds)[regions]
 
 
 @numba.njit(cache=True, nogil=True)

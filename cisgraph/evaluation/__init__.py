@@ -1,0 +1,1 @@
+"""Judge a network against references, beside simple baselines."""

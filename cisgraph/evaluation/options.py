@@ -1,0 +1,38 @@
+"""The options of an evaluation, declared once for the command line, Python and REST."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from cisgraph.errors import SettingsError
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    top: int | None = Field(
+        default=None, ge=1, le=2**31, description="How many of the best edges to judge. Default: 10,000."
+    )
+    kind: Literal["table", "chip", "knockout", "overexpression"] | None = Field(
+        default=None, description="What the references are. Default: told from their columns."
+    )
+    tf: str | None = Field(
+        default=None, max_length=200, description="The TF of an experiment. Default: from the file's name."
+    )
+    confidence: str = Field(default="ABC", pattern="^[A-Ea-e]{1,5}$", description="DoRothEA levels to keep.")
+    chip_distance: int = Field(
+        default=1_000, ge=0, le=100_000, description="A ChIP-seq target has a peak this near its TSS."
+    )
+    qvalue: float = Field(
+        default=0.05, gt=0, le=1, description="A knock-out target has a q-value below this."
+    )
+    seed: int = Field(default=0, ge=0, lt=2**32, description="Seed of the bootstrap and the random baseline.")
+
+
+def make_options(**given: Any) -> Options:
+    """None stands for an option's default."""
+    try:
+        return Options(**{name: value for name, value in given.items() if value is not None})
+    except ValidationError as error:
+        problems = (f"{each['loc'][0]} = {each['input']!r}: {each['msg']}." for each in error.errors())
+        raise SettingsError("\n".join(problems)) from None

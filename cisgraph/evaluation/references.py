@@ -1,0 +1,149 @@
+"""References: tables of known edges, ChIP-seq peaks and perturbation results."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from cisgraph.errors import InputError, SettingsError, did_you_mean, examples
+from cisgraph.evaluation import edge_tables
+from cisgraph.evaluation.options import Options
+from cisgraph.evaluation.subject import Rows, Subject
+from cisgraph.loaders.binding.folder import file_stem, site_files
+from cisgraph.loaders.binding.formats import read_hits
+from cisgraph.loaders.binding.motif_names import tfs_of_motifs
+from cisgraph.loaders.binding.spec import BindingSpec
+from cisgraph.loaders.coordinates import CHROM, END, START, coordinate_columns, parse_region_ids
+from cisgraph.loaders.differential import FOLD_CHANGE, PADJ, gene_finder
+from cisgraph.loaders.relations import within
+from cisgraph.loaders.tables import Source, Table, TableReader, is_path
+
+_QVALUE = (*PADJ, "qval", "q")
+_PERTURBED = ("tf", "knockout", "perturbation", "factor")
+_KNOWN = (*edge_tables.KNOWN, *_QVALUE, *FOLD_CHANGE, *CHROM, *START, *END)
+
+
+@dataclass(frozen=True)
+class Reference:
+    name: str
+    edges: pl.DataFrame
+    """tf, gene (rows of the subject's genes) and sign (1, -1 or 0); a pair may repeat."""
+    assayed: Rows | None
+    """The TFs that an experiment covers; None where a missing TF may just have no known target."""
+    notes: list[str]
+
+
+def read_reference(source: Source, name: str, subject: Subject, options: Options) -> Reference:
+    """A table, or a folder with one for each TF."""
+    in_folder = is_path(source) and Path(source).is_dir()
+    parts = [
+        _read(each, name, subject, options, in_folder)
+        for each in (site_files(Path(source)) if in_folder else [source])
+    ]
+    edges = pl.concat(
+        part.edges.cast({"tf": pl.UInt32, "gene": pl.UInt32, "sign": pl.Int8}) for part in parts
+    )
+    assayed = [part.assayed for part in parts if part.assayed is not None]
+    notes = list(dict.fromkeys(note for part in parts for note in part.notes))
+    if subject.located(edges).is_empty():
+        tfs = subject.genes["name"].gather(np.unique(subject.tf))
+        raise InputError(
+            " ".join(["The reference has no pair that the network could have found.", *notes[:3]])
+            + f" The network's TFs are {examples(tfs)}.",
+            source if is_path(source) else name,
+        )
+    return Reference(name, edges, np.concatenate(assayed) if len(assayed) == len(parts) else None, notes)
+
+
+def _read(source: Source, name: str, subject: Subject, options: Options, in_folder: bool) -> Reference:
+    reader = TableReader(source, known=_KNOWN, name=name)
+    kind = options.kind or _kind(reader.head)
+    if kind == "chip":
+        return _peaks(source, reader.head, subject, options, in_folder)
+    if kind != "table":
+        return _perturbed(reader.read(), subject, options, 1 if kind == "overexpression" else -1, in_folder)
+    pairs, notes = edge_tables.read_pairs(reader.read(), options.confidence)
+    edges = pairs.select("sign", **{role: subject.names.rows(pairs[role]) for role in ("tf", "gene")})
+    if edges.drop_nulls().is_empty():
+        notes.append(f"Its TFs are {examples(pairs['tf'].unique(maintain_order=True))}.")
+    return Reference(name, edges.select("tf", "gene", "sign"), None, notes)
+
+
+def _kind(head: Table) -> str:
+    if head.find(*_QVALUE) and head.find(*FOLD_CHANGE):
+        return "knockout"
+    if head.find(*edge_tables.TF) and head.find(*edge_tables.GENE):
+        return "knockout" if head.find(*(name for name in _QVALUE if name != "FDR")) else "table"
+    if coordinate_columns(head):
+        return "chip"
+    return "knockout" if head.find(*_QVALUE) else "table"
+
+
+def _peaks(source: Source, head: Table, subject: Subject, options: Options, in_folder: bool) -> Reference:
+    if subject.starts is None:
+        raise head.error("ChIP-seq peaks need the genes' TSSs: give a workspace, and the table as network.")
+    starts = subject.starts.with_columns(start="tss", end=pl.col("tss") + 1)
+    by_file = is_path(source) and (in_folder or options.tf is not None)
+    found, names = [], set[str]()
+    for hits in read_hits(source, BindingSpec(file=source), pl.Series(dtype=pl.String), in_folder=by_file):
+        peaks = hits.frame if "chrom" in hits.frame else hits.frame.hstack(parse_region_ids(hits.frame["id"]))
+        near = within(peaks, starts, options.chip_distance)
+        motifs = peaks["motif"].cast(pl.String)
+        names.update(motifs.unique())
+        found.append(pl.DataFrame([motifs.gather(near["a"]), starts["gene"].gather(near["b"])]).unique())
+    if not found:
+        raise head.error("There are no peaks.")
+    by_motif, _ = tfs_of_motifs(names, None)
+    named = pl.DataFrame(
+        [(motif, tf) for motif in names for tf in by_motif[motif]], ["motif", "tf"], orient="row"
+    )
+    named = named.with_columns(tf=subject.names.rows(named["tf"]))
+    if len(names) == 1 and (options.tf or not named["tf"].count()):
+        named = named.with_columns(tf=_named_tf(head, subject, options, in_folder))
+    edges = pl.concat(found).join(named, on="motif").select("tf", "gene", sign=0)
+    note = f"A target has a peak within {options.chip_distance:,} bases of its TSS."
+    return Reference(head.name, edges, named["tf"].drop_nulls().to_numpy(), [note])
+
+
+def _perturbed(
+    table: Table, subject: Subject, options: Options, direction: int, in_folder: bool
+) -> Reference:
+    """`direction` is what the experiment did to the TF: a gene that follows it is activated."""
+    qvalues = table.numbers(table.require(*_QVALUE))
+    table.refuse((qvalues < 0) | (qvalues > 1), "The q-value {} is not between 0 and 1.", qvalues)
+    column, change = table.find(*_PERTURBED), table.find(*FOLD_CHANGE)
+    if target := table.find("target", "target_gene"):
+        genes = subject.names.rows(table.text(target))
+    else:
+        genes = gene_finder(subject.names, subject.genes["name"])(table)
+    rows = genes.to_frame("gene").select(
+        tf=subject.names.rows(table.text(column))
+        if column
+        else _named_tf(table, subject, options, in_folder),
+        gene="gene",
+        sign=(direction * table.numbers(change).sign().fill_null(0)) if change else 0,
+    )
+    experiment = "knock-out" if direction < 0 else "over-expression"
+    note = f"Read as {experiment} results: a target has q < {options.qvalue:g}."
+    return Reference(
+        table.name, rows.filter(qvalues < options.qvalue), rows["tf"].drop_nulls().to_numpy(), [note]
+    )
+
+
+def _named_tf(table: Table, subject: Subject, options: Options, in_folder: bool) -> pl.Expr:
+    """The row of the TF that the options name, or else the file's name; null for a folder's other TFs."""
+    tfs = np.unique(subject.tf)
+    stem = file_stem(Path(table.name).name)
+    given = None if in_folder else options.tf
+    words = [given] if given else [stem, *re.split(r"[_.\s]+", stem), *re.split(r"[\W_]+", stem)]
+    rows = {row for row in subject.names.rows(pl.Series(words)).drop_nulls() if row in tfs}
+    if given and not rows:
+        hint = did_you_mean(given, subject.genes["name"].gather(tfs))
+        raise SettingsError(f"The network has no TF {given!r}.{hint}")
+    if len(rows) > 1 or not (rows or in_folder):
+        raise table.error(
+            "Its name does not single out a TF of the network. Give the tf option, or add a tf column."
+        )
+    return pl.lit(rows.pop() if rows else None, pl.UInt32)

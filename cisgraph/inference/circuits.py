@@ -1,0 +1,62 @@
+"""Regulatory Circuits: an unsigned network for each population, which ignores the TF's expression.
+
+    triple = site confidence × distance weight × √(region activity × gene activity)
+    edge   = its largest triple
+
+Activities are ranks within the population, scaled to at most 1, and 0 stays 0.
+"""
+
+from collections.abc import Iterator
+
+import numba
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from cisgraph.inference.candidates import Candidates
+from cisgraph.inference.ranking.profiles import Floats, Rows
+from cisgraph.inference.ranking.sites import site_quantiles, tss_distances
+from cisgraph.inference.regulus.patterns import Groups, population_means
+from cisgraph.study import Matrix, Study
+
+HALF_WEIGHT_DISTANCE = 10_000
+
+
+def circuit_weights(
+    study: Study, candidates: Candidates, groups: Groups, max_distance: int
+) -> Iterator[tuple[str, Floats, NDArray[np.uint32]]]:
+    """Each population, with each pair's weight and the region that gives it: genes × `candidates.tfs`."""
+    if study.region_activity is None:
+        return
+    arrays, tfs = candidates.arrays(), candidates.tfs
+    slots = np.searchsorted(tfs, arrays.tf).astype(np.uint32)
+    near = 1 / (1 + tss_distances(candidates, max_distance) / HALF_WEIGHT_DISTANCE)
+    scored = candidates.sites["site_score"].is_not_null().to_numpy()
+    confidence = np.where(scored, site_quantiles(candidates), np.float32(1))
+    regions, genes = _ranks(study.region_activity, groups), _ranks(study.expression, groups)
+    for population, of_regions, of_genes in zip(groups, regions, genes, strict=True):
+        of_links = near * np.sqrt(of_regions[arrays.region] * of_genes[arrays.gene])
+        weights = np.zeros((len(study.genes), len(tfs)), np.float32)
+        best = np.zeros(weights.shape, np.uint32)
+        _keep_largest(*arrays[:4], slots, of_links, confidence, weights, best)
+        weights[tfs, np.arange(len(tfs))] = 0
+        yield population, weights, best
+
+
+def _ranks(matrix: Matrix, groups: Groups) -> list[Floats]:
+    means = pl.DataFrame(population_means(matrix, groups, linear=True), orient="row").fill_nan(None)
+    active = pl.when(pl.all() > 0).then(pl.all())
+    ranks = means.select((active.rank() / active.count()).fill_null(0).cast(pl.Float32))
+    return [column.to_numpy() for column in ranks]
+
+
+@numba.njit(cache=True, nogil=True)
+def _keep_largest(
+    region: Rows, gene: Rows, first: Rows, last: Rows, slots: Rows, of_links: Floats, of_sites: Floats,
+    weights: Floats, best: Rows,
+) -> None:  # fmt: skip
+    for link in range(len(gene)):
+        for site in range(first[link], last[link]):
+            pair, weight = (gene[link], slots[site]), of_links[link] * of_sites[site]
+            if weight > weights[pair]:
+                weights[pair], best[pair] = weight, region[link]
