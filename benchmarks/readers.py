@@ -113,7 +113,7 @@ def write_gtf(folder: Path) -> str:
 
 
 def read_regions(folder: Path, file: str, **keys: Any) -> None:
-    spec = RegionMatrixSpec(file=file, **({"units": "counts"} | keys))
+    spec = RegionMatrixSpec.model_validate({"file": file, "units": "counts"} | keys)
     activity_by_region(read_measurements(spec, folder, file), spec, folder)
 
 

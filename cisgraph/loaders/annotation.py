@@ -118,7 +118,7 @@ def _attribute(attributes: pl.Series, *keys: str) -> pl.Series:
 
 def _gff_genes(reader: TableReader) -> pl.DataFrame:
     """The gene rows, or where a file has none, the span of each gene's transcripts and exons."""
-    genes = [_gff_loci(batch, r"^(?:\w+_)?(?:pseudo)?gene$") for batch in reader.batches()]
+    genes = [_gff_loci(batch, r"^(?:\w+_)?(?:pseudo)?gene$") for batch in reader.batches_containing("gene\t")]
     if any(part.height for part in genes):
         return pl.concat(genes)
     parts = pl.concat(_gff_loci(batch, "^(?:transcript|mRNA|exon)$") for batch in reader.batches())

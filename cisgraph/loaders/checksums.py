@@ -25,7 +25,7 @@ def checksum(source: Any) -> tuple[str, int]:
 def _table_parts(table: Any) -> Iterator[bytes]:
     import polars as pl
 
-    from cisgraph.loaders.tables import as_polars
+    from cisgraph.loaders.containers import as_polars
 
     for column in as_polars(table, "the table"):
         yield f"{column.name}\0{column.len()}\0".encode()

@@ -65,6 +65,22 @@ def decode(block: bytes, name: str, line: int = 1) -> str:
     return text
 
 
+def count_lines(block: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+
+
+def lines_containing(block: bytes, text: str) -> tuple[bytes, pl.Series]:
+    """The block's lines that hold `text`, and their offsets from its first line."""
+    mark, lines, offsets = text.encode(), [], []
+    newlines = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n"))
+    end = 0
+    while (found := block.find(mark, end)) >= 0:
+        start, end = block.rfind(b"\n", 0, found) + 1, block.index(b"\n", found) + 1
+        lines.append(block[start:end])
+        offsets.append(found)
+    return b"".join(lines), pl.Series(np.searchsorted(newlines, offsets))
+
+
 def parse_block(
     block: bytes, layout: Layout, name: str, line: int, numeric: Collection[str], complete: bool
 ) -> pl.DataFrame:
@@ -80,10 +96,15 @@ def parse_block(
     frame = _parse_quickly(block, layout.separator, fields, line, numeric, complete)
     if frame is None and numeric:
         frame = _parse_quickly(block, layout.separator, fields, line, (), complete)
+    is_irregular = frame is None
     if frame is None:
         frame = _parse_slowly(decode(block, name, line), layout, fields, name, line, complete)
     kept = [field for field in layout.names if field is not None]
-    frame = frame[[*kept, LINE]].with_columns(pl.col(pl.String).str.strip_chars().replace("", None))
+    frame = frame[[*kept, LINE]]
+    padding = {b" ", b"\t", b'"', b"\xc2", b"\xe2"} - {layout.separator.encode()}
+    if is_irregular or any(mark in block for mark in padding):
+        stripped = pl.col(pl.String).str.strip_chars()
+        frame = frame.with_columns(pl.when(stripped != "").then(stripped))
     return frame.filter(~_is_no_data(frame, layout.has_header))
 
 
@@ -117,7 +138,7 @@ def _parse_quickly(
         )
     except pl.exceptions.PolarsError:
         return None
-    if b'"' in block and frame.height != block.count(b"\n"):
+    if b'"' in block and frame.height != count_lines(block):
         return None
     if complete and (lacking := frame[fields[-1]].is_null().arg_true()).len():
         lines, mark = block.split(b"\n"), separator.encode()

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from statistics import median_low
 
 SEPARATORS = "\t;,| "
@@ -28,6 +29,7 @@ class Layout:
     """Lines before the data."""
 
 
+@lru_cache(maxsize=1 << 14)
 def fold(name: str) -> str:
     """A column's name without case, spaces or punctuation."""
     return re.sub(r"[\W_]+", "", name.casefold())
@@ -89,7 +91,7 @@ def _has_number(cells: list[str]) -> bool:
 
 
 def _known(cells: list[str], known: set[str]) -> int:
-    return len({fold(cell) for cell in cells} & known)
+    return len({fold(cell) for cell in cells[:40]} & known)
 
 
 def _first_row(rows: list[Row], known: set[str], header: bool | None) -> int:

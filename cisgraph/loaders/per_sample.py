@@ -7,7 +7,7 @@ import polars as pl
 
 from cisgraph.errors import InputError, examples
 from cisgraph.loaders.annotation import TRANSCRIPT
-from cisgraph.loaders.coordinates import CHROM, END, START, coordinate_columns, read_intervals
+from cisgraph.loaders.coordinates import CHROM, END, MOST_POSITION, START, coordinate_columns, read_intervals
 from cisgraph.loaders.matrix import (
     ID_COLUMNS,
     RawMatrix,
@@ -129,9 +129,12 @@ def read_peak_files(files: Mapping[str, Source], spec: MatrixSpec) -> RawMatrix:
 
 def consensus(peaks: pl.DataFrame) -> pl.DataFrame:
     """The peaks in genome order, each with the number of its `region`: a chain of peaks that share bases."""
-    reach = pl.col("end").cum_max().shift().over("chrom")
-    opens_region = (pl.col("start") >= reach).fill_null(True)
-    return peaks.sort("chrom", "start", "end").with_columns(region=opens_region.cum_sum() - 1)
+    chroms = peaks["chrom"].unique().sort()
+    # With the chromosomes laid end to end, one sort of integers orders all peaks.
+    offset = pl.col("chrom").cast(pl.Enum(chroms)).to_physical().cast(pl.Int64) * (2 * MOST_POSITION)
+    start, end = (offset + pl.col(side) for side in ("start", "end"))
+    opens_region = (start >= end.cum_max().shift()).fill_null(True)
+    return peaks.sort(start, maintain_order=True).with_columns(region=opens_region.cum_sum() - 1)
 
 
 def _signal(table: Table) -> pl.Series | None:

@@ -1,9 +1,6 @@
 """The one reader of tables: delimited text (plain or compressed), Excel, Parquet and DataFrames."""
 
-import csv
-import io
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -12,8 +9,8 @@ from typing import Any
 import polars as pl
 
 from cisgraph.errors import InputError, examples
-from cisgraph.extras import optional_module
-from cisgraph.loaders.delimited import LINE, decode, parse_block, read_blocks
+from cisgraph.loaders.containers import as_polars, is_text, parquet_frames, refuse_bad_names, sheet_as_text
+from cisgraph.loaders.delimited import LINE, count_lines, decode, lines_containing, parse_block, read_blocks
 from cisgraph.loaders.layout import Layout, find_layout, fold
 
 Source = Any
@@ -186,8 +183,8 @@ class TableReader:
         self._decimal_comma = False
         if self._path is None:
             self._frame = as_polars(source, name)
-        elif self._path.suffix.lower() in EXCEL_SUFFIXES and not _is_text(self._path):
-            self._text = _sheet_as_text(self._path, sheet)
+        elif self._path.suffix.lower() in EXCEL_SUFFIXES and not is_text(self._path):
+            self._text = sheet_as_text(self._path, sheet)
         if self._path is None or self._path.suffix.lower() in PARQUET_SUFFIXES:
             self.head = Table(next(self._frames(HEAD_ROWS)), self.name)
         else:
@@ -202,7 +199,23 @@ class TableReader:
                 yield Table(frame, f"{self.name}, after its first {done:,} rows" if done else self.name)
                 done += frame.height
         else:
-            yield from self._parse(self._blocks(), frozenset(numeric), complete)
+            for block, line in self._data_blocks(self._blocks()):
+                yield self._parse(block, line, frozenset(numeric), complete)
+
+    def batches_containing(self, text: str) -> Iterator[Table]:
+        """At least the rows whose line holds `text`. Where these are few, the rest cost little."""
+        if self._layout is None:
+            yield from self.batches()
+            return
+        for block, line in self._data_blocks(self._blocks()):
+            few, offsets = lines_containing(block, text)
+            try:
+                table = self._parse(few or b"\n", 0)
+            except InputError:
+                yield self._parse(block, line)  # fails with the true line
+            else:
+                assert table.lines is not None
+                yield replace(table, lines=offsets.gather(table.lines) + line)
 
     def read(self) -> Table:
         """All rows."""
@@ -237,31 +250,36 @@ class TableReader:
         if layout is None:
             raise InputError("The file holds no table.", self.name)
         names = [name for name in layout.names if name is not None]
-        _refuse_bad_names(names, self.name, layout.skip)
+        refuse_bad_names(names, self.name, layout.skip)
         empty = Table(
             pl.DataFrame(schema=dict.fromkeys(names, pl.String)), self.name, None, layout.has_header
         )
-        head = next(self._parse([("\n".join(lines) + "\n").encode()], (), False), empty)
+        blocks = self._data_blocks([("\n".join(lines) + "\n").encode()])
+        head = next((self._parse(block, line) for block, line in blocks), empty)
         self._decimal_comma = _has_decimal_commas(pl.concat(head.frame.get_columns()[:200]))
         return replace(head, decimal_comma=self._decimal_comma)
 
-    def _parse(self, blocks: Iterable[bytes], numeric: Collection[str], complete: bool) -> Iterator[Table]:
-        layout, line = self._layout, 1
-        for block in blocks if layout else ():
-            assert layout is not None
+    def _data_blocks(self, blocks: Iterable[bytes]) -> Iterator[tuple[bytes, int]]:
+        """What lies below the header, each block with its first line."""
+        skip, line = self._layout.skip if self._layout else 0, 1
+        for block in blocks:
             start = 0
-            while line <= layout.skip and start < len(block):
+            while line <= skip and start < len(block):
                 start, line = block.index(b"\n", start) + 1, line + 1
-            if start < len(block):
-                frame = parse_block(block[start:], layout, self.name, line, numeric, complete)
-                line += block.count(b"\n", start)
-                yield Table(frame[:, :-1], self.name, frame[LINE], layout.has_header, self._decimal_comma)
+            if block := block[start:]:
+                yield block, line
+                line += count_lines(block)
+
+    def _parse(self, block: bytes, line: int, numeric: Collection[str] = (), complete: bool = False) -> Table:
+        assert self._layout is not None
+        frame = parse_block(block, self._layout, self.name, line, numeric, complete)
+        return Table(frame[:, :-1], self.name, frame[LINE], self._layout.has_header, self._decimal_comma)
 
     def _frames(self, rows: int) -> Iterator[pl.DataFrame]:
         if self._frame is not None:
             yield from self._frame.iter_slices(rows) if self._frame.height else [self._frame]
         elif self._path is not None:
-            yield from _parquet_frames(self._path, rows)
+            yield from parquet_frames(self._path, rows)
 
 
 def read_table(
@@ -279,91 +297,3 @@ def read_table(
     sheet, and `name` is what messages call a DataFrame.
     """
     return TableReader(source, header=header, known=known, sheet=sheet, name=name).read()
-
-
-def as_polars(table: Any, name: str) -> pl.DataFrame:
-    """A DataFrame as polars. A pandas index that is more than row numbers becomes the first columns."""
-    if isinstance(table, pl.DataFrame | pl.LazyFrame):
-        return table.lazy().collect()
-    import pandas as pd
-
-    if not isinstance(table, pd.DataFrame):
-        raise InputError(f"Give a path or a pandas or polars DataFrame, not a {type(table).__name__}.", name)
-    index = table.index
-    is_row_numbers = index.name is None and pd.api.types.is_integer_dtype(index)
-    levels = [] if is_row_numbers else [index.get_level_values(level) for level in range(index.nlevels)]
-    names = [str(column).strip() for column in table.columns]
-    found = [
-        (str(level.name or f"column_{number + 1}"), level.to_series())
-        for number, level in enumerate(levels)
-        if level.name not in names
-    ] + [(column, table.iloc[:, number]) for number, column in enumerate(names)]
-    _refuse_bad_names([column for column, _ in found], name)
-    columns = []
-    for column, values in found:
-        if isinstance(values.dtype, pd.SparseDtype):
-            values = values.astype(values.dtype.subtype)
-        numeric = pd.api.types.is_numeric_dtype(values)
-        columns.append(pl.from_pandas(values if numeric else values.astype("string")).alias(column))
-    return pl.DataFrame(columns)
-
-
-def _refuse_bad_names(names: Sequence[str], file: str, line: int | None = None) -> None:
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        cause = f"The header has {examples(repeated)} more than once. Each column needs its own name."
-        raise InputError(cause, file, line)
-    # polars would take these for patterns.
-    if odd := [name for name in names if name == "*" or (name.startswith("^") and name.endswith("$"))]:
-        raise InputError(f"A column cannot be called {odd[0]!r}. Rename it.", file, line)
-
-
-def _parquet_frames(path: Path, rows: int) -> Iterator[pl.DataFrame]:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    try:
-        with pq.ParquetFile(path, pre_buffer=False, buffer_size=1 << 16) as file:
-            stored = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
-            index = [column for column in stored if isinstance(column, str)]
-            rest = [column for column in file.schema_arrow.names if column not in index]
-            is_row_numbers = index == ["__index_level_0__"] and pa.types.is_integer(
-                file.schema_arrow.field(index[0]).type
-            )
-            order = rest if is_row_numbers else index + rest
-            for batch in file.iter_batches(rows) if file.metadata.num_rows else [file.read()]:
-                yield pl.DataFrame(batch)[order]
-    except FileNotFoundError:
-        raise InputError("There is no such file.", path) from None
-    except (OSError, pa.ArrowException, pl.exceptions.PolarsError) as error:
-        raise InputError(f"This cannot be read as Parquet ({error}).", path) from None
-
-
-def _is_text(path: Path) -> bool:
-    """Many pipelines, MACS among them, give tab-separated text the suffix .xls."""
-    return path.suffix.lower() == ".xls" and b"\0" not in next(read_blocks(path, 1 << 12), b"")
-
-
-def _sheet_as_text(path: Path, sheet: str | None) -> bytes:
-    calamine = optional_module("python_calamine", "excel", f"Reading {path.name}")
-    try:
-        book = calamine.CalamineWorkbook.from_path(str(path))
-        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names}
-    except (calamine.CalamineError, OSError) as error:
-        raise InputError(f"This cannot be read as a spreadsheet ({error}).", path) from None
-    filled = [name for name, cells in sheets.items() if cells.height]
-    # A sheet with one column, beside a table, is its read-me.
-    filled = [name for name in filled if sheets[name].width > 1] or filled
-    if (sheet is None and len(filled) > 1) or (sheet is not None and sheet not in sheets):
-        cause = f'The workbook has the sheets {examples(sheets, 10)}. Choose one with sheet = "...".'
-        raise InputError(cause, path)
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
-    for name in [sheet] if sheet else filled:
-        writer.writerows(map(_cell_text, row) for row in sheets[name].to_python(skip_empty_area=False))
-    return text.getvalue().encode()
-
-
-def _cell_text(cell: object) -> object:
-    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
-        return int(cell)
-    return " ".join(cell.split()) if isinstance(cell, str) else cell

@@ -14,7 +14,8 @@ Values = NDArray[np.float32]
 LARGEST_LOG = 64
 """No log2 measurement is above this."""
 LARGEST_USUAL_LOG = 25
-_BLOCK_CELLS = 4_000_000
+_BLOCK_CELLS = 500_000
+_COLUMNS_AT_ONCE = 64
 
 
 def row_blocks(values: Values) -> Iterator[slice]:
@@ -149,14 +150,25 @@ def _size_factors(values: Values, rows: NDArray[np.intp]) -> NDArray[np.float64]
 
     As in DESeq2's poscounts, a zero adds nothing to the sum of logs but counts as a sample.
     """
-    reference = np.empty(len(rows))
+    means = np.empty(len(rows), np.float32)
     for block in row_blocks(values[: len(rows)]):
         counts = values[rows[block]]
-        logs = np.log(np.where(counts > 0, counts, 1), dtype=np.float64)
-        reference[block] = logs.sum(axis=1) / np.maximum(1, (~np.isnan(counts)).sum(axis=1))
+        measured = np.maximum(1, counts.shape[1] - np.isnan(counts).sum(axis=1))
+        counts[~(counts > 0)] = 1
+        means[block] = np.exp(np.log(counts, dtype=np.float64).sum(axis=1) / measured)
     factors = []
-    for start in range(0, values.shape[1], 16):
-        for counts in np.ascontiguousarray(values[rows, start : start + 16].T):
-            positive = counts > 0
-            factors.append(np.median(np.log(counts[positive], dtype=np.float64) - reference[positive]))
-    return np.exp(factors)
+    for start in range(0, values.shape[1], _COLUMNS_AT_ONCE):
+        ratios = np.empty((min(_COLUMNS_AT_ONCE, values.shape[1] - start), len(rows)), np.float32)
+        for first in range(0, len(rows), 1024):  # tiles that stay in the cache while they are transposed
+            tile = slice(first, first + 1024)
+            ratios[:, tile] = values[rows[tile], start : start + _COLUMNS_AT_ONCE].T
+        ratios /= means
+        factors += [_median_on_log_scale(column[column > 0]) for column in ratios]
+    return np.array(factors)
+
+
+def _median_on_log_scale(ratios: Values) -> float:
+    middle = len(ratios) // 2
+    ratios.partition(middle)
+    below = ratios[middle] if len(ratios) % 2 else ratios[:middle].max()
+    return float(np.sqrt(float(below) * float(ratios[middle])))
