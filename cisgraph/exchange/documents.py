@@ -25,11 +25,14 @@ def documents(contents: Contents, parts: Iterable[Part]) -> Iterator[bytes]:
                     yield document
 
 
-def as_table(document: bytes) -> pl.DataFrame:
-    """Columns s, p and o of N-Triples terms, from lines whose terms are one space apart."""
-    lines = pl.read_lines(io.BytesIO(document), name="line") if document else pl.DataFrame({"line": [""]})[:0]
+def as_table(document: bytes, wanted: pl.Expr | None = None) -> pl.DataFrame:
+    """Columns s, p and o of N-Triples terms, from lines whose terms are one space apart.
+
+    `wanted` is a condition on the column `line`, which spares splitting the others.
+    """
+    lines = pl.read_lines(io.BytesIO(document)) if document else pl.DataFrame(schema={"line": pl.String})
     terms = pl.col("line").str.strip_suffix(" .").str.splitn(" ", 3).struct.rename_fields(["s", "p", "o"])
-    return lines.select(terms.struct.unnest())
+    return (lines if wanted is None else lines.filter(wanted)).select(terms.alias("terms")).unnest("terms")
 
 
 def as_document(triples: pl.DataFrame) -> bytes:

@@ -43,7 +43,7 @@ class Subgraph:
             return pl.col(column).str.strip_prefix(self._base + "gene/").str.strip_suffix(">")
 
         is_direct = pl.col("p").is_in([written(each) for each in DIRECT.values()])
-        triples = as_table(document).filter(self._is_kept("s")).filter(self._is_kept("o"))
+        triples = as_table(document, self._is_kept("line")).filter(self._is_kept("o"))
         near = pl.col("s").str.extract(r"/near/((?:region|erna)/[^/>]+)>$")
         return as_document(
             triples.filter(

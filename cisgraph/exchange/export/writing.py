@@ -1,22 +1,21 @@
 """Write an export to a stream, a file or a folder."""
 
 import io
-import secrets
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from typing import IO
 
 import polars as pl
 from xopen import xopen
 
-from cisgraph.errors import InputError, SettingsError, examples
+from cisgraph.errors import SettingsError, examples
 from cisgraph.exchange.export import networks, rdf, tracks
 from cisgraph.exchange.export.selection import Selection
 from cisgraph.exchange.formats import FORMATS
+from cisgraph.replacing import refuse_own_files, replacing
 from cisgraph.tsv import as_text
-from cisgraph.workspace.layout import MARKER
 
 _ONE_FILE: dict[str, Callable[[Selection, IO[bytes]], None]] = {
     "graphml": networks.graphml,
@@ -63,11 +62,9 @@ class Export:
     def save(self, target: Path, *, gzip: bool = False) -> list[Path]:
         """Write the file, or the files of a folder. What was there stays until all of the new is complete."""
         gzip = gzip or target.suffix.lower() == ".gz"
-        layout = self.selection.view.layout
-        if any(target.resolve().is_relative_to(own.resolve()) for own in (layout.data, layout.root / MARKER)):
-            raise SettingsError(f"{target} lies among the workspace's own files. Export to another place.")
+        refuse_own_files(target, self.selection.view.layout)
         if not self.format.is_folder or target.suffix.lower() == ".zip":
-            with _replacing(target) as file:
+            with replacing(target) as file:
                 self.write(file, gzip=gzip and not self.format.is_folder)
             return [target]
         if gzip:
@@ -75,7 +72,7 @@ class Export:
         tables = _SEVERAL_FILES[self.name](self.selection)
         with ExitStack() as stack:
             for name, table in tables.items():
-                _write_table(name, table, stack.enter_context(_replacing(target / name)))
+                _write_table(name, table, stack.enter_context(replacing(target / name)))
         return [target / name for name in tables]
 
     def _notes(self) -> Iterator[str]:
@@ -116,28 +113,3 @@ def _write_table(name: str, table: pl.DataFrame, output: IO[bytes]) -> None:
         as_text(table).write_csv(output)
     else:
         networks.write_lines(as_text(table), output, header=True)
-
-
-@contextmanager
-def _replacing(target: Path) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `target` if the block ends without error."""
-    if target.is_dir():
-        raise InputError("This is a folder, and a file name is needed.", target)
-    if target.exists() and not target.is_file():  # A pipe or a device, which cannot be replaced.
-        with target.open("wb") as file:
-            yield file
-        return
-    final = target.resolve()
-    draft = final.with_name(f".{final.name[:100]}.{secrets.token_hex(4)}.part")
-    try:
-        final.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("xb") as file:
-                yield file
-            if final.exists():
-                draft.chmod(final.stat().st_mode)
-            draft.replace(final)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"This cannot be written ({error.strerror or error}).", target) from None

@@ -20,7 +20,7 @@ _LEXICAL = {
     "dateTime": r"-?\d{4,}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])"
     r"T\d\d:[0-5]\d:[0-5]\d(\.\d+)?(Z|[+-]\d\d:\d\d)?",
 }
-_NUMERIC = r"(?i)^\"([^\"]*)\"\^\^<" + _XSD + r"(?:decimal|double|float|\w*(?:integer|int|long|short|byte))>$"
+_NUMERIC = [f"^^<{_XSD}{kind}>" for kind in ("integer", "decimal", "double", "float", "long", "int", "short")]
 _BOUNDS = {
     "minInclusive": (operator.ge, "at least"),
     "maxInclusive": (operator.le, "at most"),
@@ -117,4 +117,5 @@ def _test_of_term(constraint: Constraint) -> tuple[pl.Expr, str]:
 
 
 def _number(term: pl.Expr) -> pl.Expr:
-    return term.str.extract(_NUMERIC).cast(pl.Float64, strict=False).fill_nan(None)
+    parts = term.str.splitn('"', 3).struct
+    return pl.when(parts[2].is_in(_NUMERIC)).then(parts[1].cast(pl.Float64, strict=False).fill_nan(None))
