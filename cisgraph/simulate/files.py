@@ -17,8 +17,6 @@ from cisgraph.simulate.size import DEMO, PRESETS, Size
 
 MOST_TEXT_CELLS = 5_000_000
 """A study with a larger accessibility matrix has its big tables in Parquet."""
-MOST_DEFAULT_COVARIATE_LEVELS = 9
-"""With more populations, Findr must be told that the samples are their replicates."""
 _MARK = "# A simulated study. Its true network is in planted.tsv."
 _STUDY_FILE = """\
 {mark}
@@ -77,8 +75,6 @@ def simulate(folder: str | PathLike[str], size: Size | str = DEMO, seed: int = 0
     suffix = "tsv" if size.regions * size.samples <= MOST_TEXT_CELLS else "parquet"
     populations = ", ".join(f'"{name}"' for name in samples["population"].unique(maintain_order=True))
     text = _STUDY_FILE.format(mark=_MARK, size=size, seed=seed, suffix=suffix, populations=populations)
-    if size.samples >= 2 * size.populations > 2 * MOST_DEFAULT_COVARIATE_LEVELS:
-        text += '\n[findr]\ncovariates = ["population"]\n'
     study_file.write_text(text, encoding="utf-8")
 
     tables = {"genes.tsv": genome.genes, "samples.tsv": samples, "planted.tsv": planted}

@@ -99,12 +99,5 @@ def test_an_impossible_size_is_refused(change):
         replace(TINY, **change)
 
 
-def test_many_populations_are_named_as_a_covariate(tmp_path):
-    assert (
-        'covariates = ["population"]'
-        in simulate(tmp_path, replace(TINY, populations=12)).study_file.read_text()
-    )
-
-
 def test_a_tenth_of_the_atlas_keeps_its_tfs_and_samples():
     assert atlas(0.1) == replace(atlas(), genes=2_000, regions=50_000)
