@@ -4,6 +4,7 @@ The genome is simulated (41% GC, as the human one). The motifs are 800 of JASPAR
 """
 
 import argparse
+import os
 import tempfile
 import time
 from pathlib import Path
@@ -44,6 +45,11 @@ def write_motifs(path: Path, count: int) -> None:
                 file.write(f"{base} [ {' '.join(map(str, counts))} ]\n")
 
 
+def cpu_seconds() -> float:
+    """Of this process and those that scanned for it."""
+    return sum(os.times()[:4])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--regions", type=int, default=100_000)
@@ -54,9 +60,9 @@ def main() -> None:
         regions = write_genome(folder / "genome.fa", options.regions)
         write_motifs(folder / "motifs.jaspar", options.motifs)
         spec = BindingSpec(genome=Path("genome.fa"), motifs=Path("motifs.jaspar"))
-        began, cpu_began = time.perf_counter(), time.process_time()
+        began, cpu_began = time.perf_counter(), cpu_seconds()
         binding = load_binding(spec, folder, regions)
-        seconds, cpu = time.perf_counter() - began, time.process_time() - cpu_began
+        seconds, cpu = time.perf_counter() - began, cpu_seconds() - cpu_began
     print("| Regions | Bases each | Motifs | p-value | TF-region pairs | Seconds | CPU seconds |")
     print("|---|---|---|---|---|---|---|")
     cells = f"{options.regions:,} | {WIDTH} | {options.motifs} | {spec.pvalue:g} | {binding.pairs.height:,}"

@@ -59,8 +59,10 @@ def compare(name: str, relation: Relation, a: Path, b: Path, options: list[str])
     same = theirs.equals(relate().select("a", "b"))
     peer = fastest(lambda: subprocess.run(command, stdout=subprocess.DEVNULL, check=True))
     own = fastest(relate)
+    tables = [read_intervals(read_table(path)) for path in (a, b)]
+    alone = fastest(lambda: relation(*tables))
     cells = f"{theirs.height:,} | {'yes' if same else 'NO'} | {peer:.2f} | {own:.2f} | {peer / own:.1f}"
-    print(f"| {name} | `{' '.join(options)}` | {cells} |")
+    print(f"| {name} | `{' '.join(options)}` | {cells} | {alone:.2f} |")
     return same
 
 
@@ -74,8 +76,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         write_beds(data, Path(scratch))
         regions, genes, sites = (Path(scratch, f"{name}.bed") for name in ("regions", "genes", "sites"))
-        print("| Relation | bedtools | Pairs | Identical | bedtools (s) | cisgraph (s) | Times faster |")
-        print("|---|---|---|---|---|---|---|")
+        times = "bedtools (s) | cisgraph (s) | Times faster | cisgraph without reading (s)"
+        print(f"| Relation | bedtools | Pairs | Identical | {times} |\n{'|---' * 8}|")
         window = ["window", "-w", str(DISTANCE + 1)]
         same = compare("Region-gene", lambda a, b: within(a, b, DISTANCE), regions, genes, window)
         same &= compare("Site-region", overlaps, sites, regions, ["intersect", "-wa", "-wb"])
