@@ -76,7 +76,9 @@ def sign(name: str) -> Markup:
 
 
 def pattern(digits: str, links: NoLinks, height: float = 14) -> Markup:
-    drawn = Markup('<span class="pattern">{}{}</span>').format(icon(digits, height), digits)
+    drawn = Markup('<span class="pattern{}">{}<wbr>{}</span>').format(
+        " long" * (len(digits) > 6), icon(digits, height), digits
+    )
     return link(drawn, None if digits.startswith("0") else links.pattern(digits))
 
 
@@ -108,6 +110,7 @@ _WRITERS: dict[str, Callable[[Any, Row, NoLinks], str]] = {
     "sha256": lambda digest, *_: Markup('<code title="{}">{}</code>').format(digest, digest[:12]),
     **dict.fromkeys(("sign", "first_sign", "second_sign"), lambda name, *_: sign(name)),
     **dict.fromkeys(("coverage", "specificity"), lambda share, *_: percent(share / 100)),
+    **dict.fromkeys(("top_tenth", "middle_tenth", "bottom_tenth"), lambda share, *_: percent(share)),
     **dict.fromkeys(("distance", "tss_distance"), lambda length, *_: bases(length)),
     **dict.fromkeys(
         ("pattern", "tf_pattern", "gene_pattern", "region_pattern"),

@@ -37,7 +37,9 @@ class Axis:
         finite = [value for value in values if math.isfinite(value) and (value > 0 or not log)]
         whole = all(isinstance(value, int) for value in finite)
         if log:
-            return cls(label, min(finite, default=1) / 1.2, max(finite, default=10) * 1.2, True, written)
+            return cls(
+                label, min(finite, default=1) / 1.2, max(finite, default=10) * 1.2, True, written, whole
+            )
         finite += [0] if zero or not finite else []
         low, high = min(finite), max(finite)
         room = (high - low) * 0.06 or abs(high) * 0.1 or 1
@@ -56,7 +58,8 @@ class Axis:
             leads = (1, 2, 5) if len(powers) <= 4 else (1,)
             spaced = powers[:: math.ceil(len(powers) / 9)]
             round_values = (lead * 10.0**power for power in spaced for lead in leads)
-            return [value for value in round_values if self.low <= value <= self.high]
+            if len(inside := [value for value in round_values if self.low <= value <= self.high]) > 1:
+                return inside
         rough = (self.high - self.low) / about
         power = 10.0 ** math.floor(math.log10(rough))
         step = next(lead * power for lead in (1, 2, 5, 10) if lead * power >= rough * 0.8)

@@ -83,7 +83,7 @@ class Estimate:
 
 def intervals(rows: Sequence[Estimate], x_label: str, chance: float | None = None) -> Markup:
     """Estimates with their intervals, and a dashed line where chance lies."""
-    left, right, bottom = svg.widest((row.label for row in rows), 200) + 20, svg.HALF - 50, len(rows) * 28 + 8
+    left, right, bottom = svg.widest((row.label for row in rows), 200) + 20, svg.HALF - 50, len(rows) * 36 + 4
     ends = [end for row in rows for end in (row.value, row.low, row.high, chance) if end is not None]
     axis = Axis.over(x_label, ends)
     parts = bottom_axis(axis, left, right, bottom, 4)
@@ -94,7 +94,7 @@ def intervals(rows: Sequence[Estimate], x_label: str, chance: float | None = Non
     if chance is not None:
         parts.append(svg.line(place(chance), 4, place(chance), bottom, INK, stroke_dasharray="4 3"))
     for index, row in enumerate(rows):
-        y = index * 28 + 18
+        y = index * 36 + 20
         colour, weight = (ACCENT, "bold") if row.emphasised else (MUTED, None)
         if row.low is not None and row.high is not None:
             stroke = colour if row.emphasised else RULE

@@ -13,7 +13,7 @@ from cisgraph.reporting.numbers import percent
 from cisgraph.reporting.source import Source
 
 Tables = Mapping[str, pl.DataFrame]
-_OWN = "score"
+_MEASURES = ("edges", "known", "lift", "precision", "recall", "fold_enrichment", "pvalue")
 _MOST_TFS = 12
 
 
@@ -29,99 +29,101 @@ def sections(source: Source, tables: Tables, sentences: Sequence[str]) -> list[S
     """One for each reference, then what holds for them all."""
     shown = []
     for reference in tables["summary"]["reference"].unique(maintain_order=True):
-        own = {
-            name: rows.filter(reference=reference).drop("reference")
-            for name, rows in tables.items()
-            if "reference" in rows
-        }
-        shown.append(Section(f"Evaluation against {reference}", _cards(source, own)))
-    return [
-        *shown,
-        Section("", [_by_expression(source, tables), notes("Notes on the evaluation", sentences)]),
-    ]
+        own = {name: rows.filter(reference=reference) for name, rows in tables.items() if "reference" in rows}
+        shown.append(Section(f"Against {reference}", _cards(source, own)))
+    last = [_by_expression(source, tables["expression"]), notes("Notes on the evaluation", sentences)]
+    return [*shown, Section("", last)]
 
 
 def _cards(source: Source, tables: Tables) -> list[Card | None]:
-    summary = table(tables["summary"], source.links, empty="The reference shares no pair with this study.")
+    summary = table(tables["summary"], source.links, ("ranking", *_MEASURES, "average_precision"))
+    thresholds = table(tables["thresholds"], source.links, ("column", "threshold", *_MEASURES))
     return [
         _lift(tables["summary"]),
         _precision_recall(tables["curves"]),
         Card("The score beside its baselines", summary, wide=True),
         _signs(tables["signs"]),
         _per_tf(source, tables["tfs"]),
-        Card("Sensitivity to the threshold", table(tables["thresholds"], source.links), wide=True),
+        Card("Sensitivity to the threshold", thresholds, wide=True),
     ]
 
 
 def _lift(summary: pl.DataFrame) -> Card | None:
-    rows = summary.filter(pl.col("lift").is_finite())
+    rows = summary.filter(pl.col("lift").is_finite()).fill_nan(None)
     if rows.is_empty():
         return None
+    columns = rows.select("ranking", "edges", "lift", "lift_low", "lift_high")
     estimates = [
-        Estimate(f"{ranking}, {edges:,} edges", lift, low, high, ranking == _OWN)
-        for ranking, edges, lift, low, high in rows.fill_nan(None)
-        .select("ranking", "edges", "lift", "lift_low", "lift_high")
-        .rows()
+        Estimate(f"{ranking} ({edges:,} edges)", lift, low, high, ranking == "score")
+        for ranking, edges, lift, low, high in columns.rows()
     ]
     caption = (
         "Known edges found, over those that the fame of the TF and of the gene alone would predict, with "
-        "bootstrap intervals. A ranking that knows nothing of the pair gets 1."
+        "95% bootstrap intervals. A ranking that knows nothing of the pair gets 1."
     )
     return figure("Lift", intervals(estimates, "Lift", chance=1), caption)
 
 
 def _precision_recall(points: pl.DataFrame) -> Card | None:
-    points = points.fill_nan(None).drop_nulls(["precision", "recall"]).filter(pl.col("recall") > 0)
+    points = points.filter(pl.col("recall") > 0)
     if points.is_empty():
         return None
     lines = [
         Curve(
-            str(ranking),
-            rows.select("recall", "precision").rows(),
-            palette.ACCENT if ranking == _OWN else palette.series(index),
-            ranking == _OWN,
+            str(ranking), rows.select("recall", "precision").rows(), palette.series(index), ranking == "score"
         )
         for index, ((ranking,), rows) in enumerate(points.group_by("ranking", maintain_order=True))
     ]
-    x = Axis.over("Recall", points["recall"], zero=True, written=percent)
-    y = Axis.over("Precision", points["precision"], log=True, written=percent)
-    caption = "References hold few of the true edges, so precision is low for every ranking: compare them."
+    x, y = (
+        Axis.over(name.title(), points[name], log=True, written=_share) for name in ("recall", "precision")
+    )
+    caption = (
+        "Log scales. A reference may hold few of the true edges, so compare the rankings with each other."
+    )
     return figure("Precision and recall", curves(lines, x, y), caption)
 
 
+def _share(value: float) -> str:
+    return f"{value * 100:.2g}%" if value < 1 else "100%"
+
+
 def _signs(signs: pl.DataFrame) -> Card | None:
-    rows = signs.fill_nan(None).drop_nulls("balanced_accuracy")
+    rows = signs.filter(
+        pl.col("ranking").is_in(["network", "correlation"]), pl.col("balanced_accuracy").is_finite()
+    )
+    rows = rows.filter((pl.col("ranking") == "network") | (pl.col("subset") == "all")).fill_nan(None)
     if rows.is_empty():
         return None
     estimates = [
         Estimate(
-            f"{row['ranking']}, {row['subset']} ({row['edges']:,})",
+            f"{row['subset'] if row['ranking'] == 'network' else 'all, by correlation'} ({row['edges']:,})",
             row["balanced_accuracy"],
             row["balanced_low"],
             row["balanced_high"],
-            row["ranking"] == _OWN,
+            row["ranking"] == "network",
         )
         for row in rows.to_dicts()
     ]
     first = rows.row(0, named=True)
     caption = (
-        f"One sign for all scores 0.5. In the first row, {percent(first['agreement'])} of signs agree, "
-        f"and always answering activation would get {percent(first['activation_share'])}."
+        f"On the edges that both sides sign. One sign for all scores 0.5. {percent(first['agreement'])} of "
+        f"signs agree, and always answering activation would get {percent(first['activation_share'])}."
     )
     return figure("Are the signs right?", intervals(estimates, "Balanced accuracy", chance=0.5), caption)
 
 
 def _per_tf(source: Source, tfs: pl.DataFrame) -> Card:
-    rows = tfs.filter(ranking=_OWN).sort("pvalue", "tf", nulls_last=True)
+    rows = tfs.filter(ranking="score")
     body = table(
         rows.head(_MOST_TFS), source.links, ("tf", "edges", "known", "fold_enrichment", "pvalue", "fdr")
     )
     return Card("Enrichment per TF", body, first_of(_MOST_TFS, len(rows), "TFs"))
 
 
-def _by_expression(source: Source, tables: Tables) -> Card | None:
-    if (rows := tables.get("expression")) is None or rows.is_empty():
+def _by_expression(source: Source, rows: pl.DataFrame) -> Card | None:
+    if rows.is_empty():
         return None
-    wide = rows.pivot("tenth", index=["ranking", "population"], values="share").head(60)
-    caption = "The share of the top, middle and bottom tenth of genes, by expression, that have a regulator."
+    wide = rows.pivot("tenth", index="ranking", values="share", aggregate_function="mean")
+    wide = wide.rename(lambda name: name if name == "ranking" else f"{name}_tenth")
+    caption = "The share of genes that are targets, by their expression; the mean over the populations."
     return Card("Recovery by expression", table(wide, source.links), caption)

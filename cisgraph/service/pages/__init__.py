@@ -6,7 +6,7 @@ from fastapi import APIRouter
 
 _WITH_ROUTES = (
     "assets", "overview", "genes", "regions", "patterns", "edges", "explain", "regulators", "target_sets",
-    "compare", "query", "download",
+    "compare", "evaluation", "query", "download",
 )  # fmt: skip
 
 router = APIRouter()

@@ -1,0 +1,63 @@
+"""Follow the links from the overview, for each kind of run."""
+
+import re
+from collections import Counter
+from html import unescape
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+
+PAGES = {
+    "", "edges", "edge", "tfs", "tf", "gene", "regulators", "targets", "active", "compare", "evaluation",
+    "checks", "query", "download",
+}  # fmt: skip
+
+
+def crawl(client, start, of_each_kind, *, downloads):
+    """Yield addresses with their responses. A kind is a page with a set of parameters."""
+    queue, seen, kinds = [start], {start}, Counter()
+    for address in queue:
+        parts = urlsplit(address)
+        first, *rest = parts.path.split("/")[1:]
+        kind = first, *(rest if first in ("api", "targets") else ()), *sorted(parse_qs(parts.query))
+        kinds[kind] += 1
+        if kinds[kind] > of_each_kind or first == "docs" or (first == "api" and not downloads):
+            continue
+        response = client.get(address)
+        yield address, response
+        if first not in ("api", "static"):
+            found = list(map(unescape, re.findall(r'(?:href|src)="(/.*?)"', response.text)))
+            queue += [link for link in dict.fromkeys(found) if link not in seen]
+            seen.update(found)
+
+
+def check(client, run, of_each_kind=2, *, downloads=True):
+    visited = set()
+    for address, response in crawl(client, f"/?run={run}", of_each_kind, downloads=downloads):
+        assert response.status_code == 200, (address, response.text[-1500:])
+        if not address.startswith(("/api", "/static")):
+            assert parse_qs(urlsplit(address).query)["run"] == [run]
+            assert "script-src 'self';" in response.headers["content-security-policy"]
+            assert not re.search(
+                r'<script>|<b>P1| style=|[>" ,](nan|inf)[<" ,]|>None<|&lt;(span|svg|a) ', response.text
+            ), address
+        visited.add(urlsplit(address).path.split("/")[1])
+    return visited
+
+
+@pytest.mark.parametrize(
+    ("run", "also", "but"),
+    [
+        ("twelve", {"patterns", "pattern", "region"}, set()),
+        ("two", {"patterns", "pattern", "region"}, set()),
+        ("findr", {"region"}, set()),
+        ("empty", {"patterns"}, {"edge"}),
+    ],
+)
+def test_every_link_leads_to_a_page_of_the_same_run(make_client, varied, run, also, but):
+    assert check(make_client(varied), run) >= (PAGES | also) - but
+
+
+@pytest.mark.parametrize("study", ["heme", "brca"])
+def test_the_real_studies(request, make_client, study):
+    assert check(make_client(request.getfixturevalue(study)), "main", 1, downloads=False) >= PAGES

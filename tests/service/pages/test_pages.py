@@ -1,0 +1,149 @@
+import gzip
+import re
+from html import unescape
+
+import pytest
+
+import cisgraph
+from cisgraph.service.pages import uploads
+
+
+def card(html, title):
+    return next(each for each in html.split("<article")[1:] if re.search(f"<h3>[^<]*{title}", each))
+
+
+def rows(html):
+    """The cells of a table's body, as text."""
+    lines = re.findall(r"<tr>(<td.*?)</tr>", html)
+    return [
+        [unescape(re.sub(r"<i .*?</i>|<.*?>", "", cell)) for cell in line.split("</td>")[:-1]]
+        for line in lines
+    ]
+
+
+@pytest.fixture(scope="module")
+def edges(workspace):
+    return cisgraph.open(workspace).result().edges
+
+
+def test_a_gene_lists_its_regulators_best_first(client, edges, best):
+    shown = rows(card(client.get(f"/gene/{best.gene.lower()}").text, "Regulators"))
+    assert [row[:2] for row in shown] == edges[edges.gene == best.gene][["tf", "sign"]].values.tolist()
+
+
+def test_the_locus_plot_has_a_mark_for_each_region_of_the_evidence(client, workspace, best):
+    evidence = cisgraph.open(workspace).result().evidence.dropna(subset="region")
+    expected = evidence[evidence.gene == best.gene].drop_duplicates(["tf", "region", "sign"])
+    drawn = card(client.get(f"/gene/{best.gene}").text, "Regions around")
+    assert sorted(re.findall(r'href="/region/(.*?)"', drawn)) == sorted(expected.region)
+
+
+def test_edges_are_filtered_sorted_and_paged(client, edges):
+    wanted = edges[edges.sign == "activation"].sort_values("gene", kind="stable")
+    asked = {"sign": "activation", "sort": "gene", "tf": "", "min_score": ""}
+    pages = [
+        client.get("/edges", params=asked | {"page": page}).text for page in range(1, len(wanted) // 50 + 2)
+    ]
+    assert [[row[0], row[2]] for page in pages for row in rows(page)] == wanted[
+        ["tf", "gene"]
+    ].values.tolist()
+    download = unescape(re.search(r'href="(/api/edges.*?)"', pages[0])[1])
+    assert len(client.get(download).text.splitlines()) == len(wanted) + 1
+
+
+def test_an_edge_shows_the_verdicts_the_tests_and_the_parts_of_its_score(client, best):
+    html = client.get("/edge", params={"tf": best.tf, "gene": best.gene}).text
+    assert len(rows(card(html, "five tests"))) == 5
+    assert "verdict perfect" in html or "verdict concordant" in html
+    parts = {row[0]: row[1] for row in rows(card(html, "parts of the score"))}
+    assert float(parts["binding"]) == pytest.approx(best.binding, rel=0.01)
+
+
+def test_a_pair_that_is_no_edge_shows_the_step_that_failed(client, edges, best):
+    other = edges.gene[~edges.gene.isin([best.tf, *edges[edges.tf == best.tf].gene])].iloc[0]
+    html = client.get("/edge", params={"tf": best.tf, "gene": other}).text
+    assert "Not an edge" in html and "verdict failed" in html
+
+
+def test_key_regulators_are_those_of_the_rest_api(client):
+    asked = {"rule": "percent", "coverage": 60, "specificity": 5}
+    expected = client.get("/api/regulators", params=asked | {"limit": 50}).json()["items"]
+    shown = rows(card(client.get("/regulators", params=asked | {"quantile": 0.75}).text, "selected for"))
+    assert expected and [(row[0], row[2]) for row in shown] == [
+        (row["tf"], row["pattern"]) for row in expected
+    ]
+
+
+def test_search_goes_straight_to_a_single_match_and_lists_several(client):
+    assert client.get("/search?q=tf2", follow_redirects=False).headers["location"] == "/tf/TF2"
+    assert len(rows(client.get("/search?q=TF").text)) == 6
+    assert "Nothing matches" in client.get("/search?q=zzz").text
+
+
+def test_comparison_counts_are_those_of_the_rest_api(make_client, varied):
+    client, asked = make_client(varied), {"run": "two", "other_run": "twelve"}
+    counts, html = (
+        client.get("/api/compare", params=asked).json()["counts"],
+        client.get("/compare", params=asked).text,
+    )
+    assert f"<b>{counts['only_first']:,}</b> <span>only in two</span>" in html
+    assert ["populations", "P2, P3"] in [row[:2] for row in rows(card(html, "Settings that differ"))]
+
+
+def test_an_uploaded_reference_is_evaluated(client, simulation):
+    planted = gzip.compress(simulation.study_file.with_name("planted.tsv").read_bytes())
+    html = client.post(
+        "/evaluation", files={"reference": ("<i>.tsv.gz", planted)}, data={"top": "20", "tf": ""}
+    ).text
+    assert "Against &lt;i&gt;.tsv.gz" in html
+    assert rows(card(html, "beside its baselines"))[0][:2] == ["score", "20"]
+
+
+def test_uploaded_gene_sets_are_tested(client, edges, best):
+    targets = edges[edges.tf == best.tf].gene
+    files = {"gmt": ("sets.gmt", "\t".join(["planted", "na", *targets]))}
+    shown = rows(
+        card(client.post("/targets/enrichment", files=files, data={"tf": best.tf}).text, "Enriched sets")
+    )
+    assert shown[0][:2] == [best.tf, "planted"] and str(len(targets)) in shown[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("r.tsv.gz", b"plain", "not a complete gzip"),
+        ("r.gz", gzip.compress(b"a" * 2000), "unpacks to more"),
+        ("r.tsv", b"x\ty\n", "r.tsv"),
+    ],
+)
+def test_a_bad_upload_gets_a_page_that_names_it(client, monkeypatch, name, content, cause):
+    monkeypatch.setattr(uploads, "MOST_UNPACKED_BYTES", 1000)
+    response = client.post("/evaluation", files={"reference": (name, content)})
+    assert response.status_code == 422 and cause in response.text and "/tmp" not in response.text
+
+
+@pytest.mark.parametrize(
+    ("address", "status", "cause"),
+    [
+        ("/gene/GENE1x", 404, "Did you mean"),
+        ("/gene/<script>", 404, "&lt;script&gt;"),
+        ("/?run=nope", 404, "There is no run"),
+        ("/pattern/99", 404, "no pattern"),
+        ("/edges?min_score=high", 422, "min_score"),
+        ("/edges?sort=colour", 422, "no column"),
+        ("/tfs?sort=colour", 422, "sorted by"),
+        ("/edges?page=999", 200, "no such page"),
+        ("/active?population=P9", 404, "no population"),
+        ("/static/frame.py", 404, "no such file"),
+    ],
+)
+def test_a_mistake_gets_a_page_that_names_it(client, address, status, cause):
+    response = client.get(address)
+    assert response.status_code == status and cause in response.text
+    assert response.headers["content-type"].startswith("text/html")
+
+
+def test_the_report_downloads(client, workspace, tmp_path):
+    response = client.get("/api/report?top=5")
+    assert response.headers["content-disposition"] == 'attachment; filename="simulated-main-report.html"'
+    assert response.content == cisgraph.report(workspace, tmp_path / "r.html", top=5).read_bytes()
