@@ -9,6 +9,7 @@ from cisgraph.analysis.explain.explanation import Explanation
 SHOWN = 5
 """How many regions, anchors and patterns the short form gives."""
 _WIDTH = 110
+_COSTS = "relaxed costs 1; closed is forbidden, or costs 1 with the region constraint off"
 _ANCHOR_COLUMNS = (
     "anchor", "form", "anchor_correlation", "adjusted_pvalue", "scored", "targets", "swapped_targets",
     "shared_targets",
@@ -30,7 +31,7 @@ def explanation_text(explanation: Explanation, *, everything: bool = False) -> s
         title = _titled("Candidate regions", regions, most)
         sections.append(_section(title, _aligned(_forbidden_named(regions[:most]))))
     if len(explanation.verdicts):
-        title = f"Verdicts. A sign needs no forbidden cell and a cost of at most {explanation.deviation}"
+        title = f"Verdicts (δ = {explanation.deviation}): {_COSTS}"
         sections.append(_section(title, _aligned(_of_first(explanation.verdicts, "region", most))))
     if len(anchors := explanation.anchors):
         title = _titled("Findr's anchors", anchors, most)

@@ -122,7 +122,11 @@ def _edge(subject: Subject) -> dict[str, Any]:
 def _score_parts(edge: dict[str, Any]) -> pl.DataFrame:
     from cisgraph.inference.ranking import MEANINGS, PARTS
 
-    rows = [(part, edge[part], meaning) for part, meaning in (PARTS | MEANINGS).items() if edge.get(part) is not None]
+    rows = [
+        (part, edge[part], meaning)
+        for part, meaning in (PARTS | MEANINGS).items()
+        if edge.get(part) is not None
+    ]
     return pl.DataFrame(rows, {"part": pl.String, "value": pl.Float64, "meaning": pl.String}, orient="row")
 
 
