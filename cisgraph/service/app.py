@@ -5,12 +5,12 @@ import pkgutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from cisgraph.service import problems, routes
 from cisgraph.service.guard import Guard
@@ -23,6 +23,7 @@ from cisgraph.service.views import Views
 from cisgraph.version import __version__
 
 _TIDY_SECONDS = 1
+_NOT_PAGES = ("/api/", "/sparql", "/docs", "/openapi.json", "/.well-known/")
 
 
 def create_app(workspace: str | Path, options: Options | None = None) -> FastAPI:
@@ -43,10 +44,7 @@ def create_app(workspace: str | Path, options: Options | None = None) -> FastAPI
     for module in pkgutil.iter_modules(routes.__path__):
         router = import_module(f"{routes.__name__}.{module.name}").router
         app.include_router(router, prefix="/api", responses=problems.DOCUMENTED)
-    if (pages := find_spec("cisgraph.service.pages")) and hasattr(
-        found := import_module(pages.name), "router"
-    ):
-        app.include_router(found.router, include_in_schema=False)
+    app.add_middleware(_PagesOnDemand, home=app)
     app.add_middleware(PagesAsRdf)
     if options.allow_origin:
         app.add_middleware(
@@ -58,6 +56,21 @@ def create_app(workspace: str | Path, options: Options | None = None) -> FastAPI
         )
     app.add_middleware(Guard, options=options)
     return app
+
+
+class _PagesOnDemand:
+    """Adds the pages when the first is asked for, so that the start does not wait for their imports."""
+
+    def __init__(self, app: ASGIApp, home: FastAPI) -> None:
+        self._app, self._home, self._added = app, home, False
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if not self._added and scope["type"] == "http" and not scope["path"].startswith(_NOT_PAGES):
+            pages = await asyncio.to_thread(import_module, "cisgraph.service.pages")
+            if not self._added:
+                self._home.include_router(pages.router, include_in_schema=False)
+                self._added = True
+        await self._app(scope, receive, send)
 
 
 @asynccontextmanager

@@ -42,10 +42,10 @@ class Child:
             return int(psutil.Process(self.process.pid).memory_info().rss)
         return 0
 
-    def give_way(self) -> None:
-        """Take only the processor time that others leave. This cannot be undone."""
+    def give_way(self, niceness: int) -> None:
+        """Let others have the processor first. This cannot be undone."""
         with suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, self.process.pid, 15)
+            os.setpriority(os.PRIO_PROCESS, self.process.pid, niceness)
 
     def kill(self) -> None:
         with suppress(ProcessLookupError):

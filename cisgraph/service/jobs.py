@@ -18,6 +18,7 @@ from cisgraph.service.views import Views
 
 MOST_PENDING, MOST_REMEMBERED = 8, 100
 _QUERY_STEP = "Running the candidate query"
+"""`pipeline.search.OWN_QUERY_STEP`, which is too slow to import here."""
 
 
 class Job(BaseModel):
@@ -27,8 +28,8 @@ class Job(BaseModel):
     run: str
     settings: dict[str, Any]
     status: Literal["queued", "running", "finished", "failed", "cancelled"] = "queued"
-    step: str | None = Field(None, description="What the job is doing now.")
-    steps: dict[str, float] = Field({}, description="The fraction done of each step so far.")
+    step: str | None = Field(default=None, description="What the job is doing now.")
+    steps: dict[str, float] = Field(default={}, description="The fraction done of each step so far.")
     error: str | None = None
     submitted: datetime = Field(default_factory=lambda: datetime.now(UTC))
     ended: datetime | None = None
@@ -92,7 +93,7 @@ class Jobs:
             job.status, before = "running", self._stored(job.run)
             child = await Child.start("cisgraph.service.job_process")
             try:
-                child.give_way()
+                child.give_way(5)
                 order = {"workspace": str(self._views.root), "name": job.run, "settings": job.settings}
                 child.input.write(json.dumps(order).encode() + b"\n")
                 await self._follow(job, child)

@@ -21,9 +21,12 @@ class Options:
     allow_host: tuple[str, ...] = _option((), "NAME", "Another name that clients may reach the server by.")
     allow_origin: tuple[str, ...] = _option((), "ORIGIN", "A web origin whose scripts may call the server.")
     allow_service: tuple[str, ...] = _option((), "HOST[:PORT]", "A host that SERVICE in a query may ask.")
+    allow_lookup: tuple[str, ...] = _option(
+        (), "uniprot|pubmed", "A service that a request with the token may have the server ask about TFs."
+    )
     query_seconds: float = _option(60.0, "X", "The longest that a query may take.")
     query_memory: int = _option(2000, "MB", "The most memory that a query may take.")
     result_size: int = _option(1000, "MB", "The largest answer to a query.")
-    workers: int = _option(4, "N", "How many queries may run at once.")
+    workers: int = _option(4, "N", "How many slow queries may run at once.")
     token: str | None = field(default=None, repr=False)
     """What a client must show to change the workspace. With none, nobody can."""

@@ -65,7 +65,7 @@ def find_edges(
         needed = {column, *(name for each in conditions for name in each.meta.root_names())}
         _require(edges.table, needed)
         narrow = edges.table[list(needed)].with_row_index("edge_row")
-        narrow = (narrow if rows is None else narrow[rows]).filter(*conditions or [True])
+        narrow = (narrow if rows is None else narrow[rows]).filter(conditions or True)
         if sort != BEST_FIRST:
             narrow = narrow.sort(column, descending=sort != column, nulls_last=True, maintain_order=True)
         rows = narrow["edge_row"].to_numpy()

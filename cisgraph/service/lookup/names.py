@@ -59,9 +59,19 @@ def _other_names(study: StoredStudy) -> "GeneNames":
     return GeneNames(study.table("genes"))
 
 
+@kept
+def _upper_case_names(study: StoredStudy) -> dict[str, int | None]:
+    """What `_other_names` makes of each symbol and id in capitals, since asking it for one name is slow."""
+    genes = study.table("genes")
+    names = pl.concat([genes["name"], genes["gene_id"].cast(pl.String).drop_nulls()]).str.to_uppercase()
+    return dict(zip(names.to_list(), _other_names(study).rows(names).to_list(), strict=True))
+
+
 def gene_row(view: View, name: str) -> int:
     """A gene's row, by its symbol or id in any letter case."""
     row = _exact_names(view.study).get(name)
+    if row is None:
+        row = _upper_case_names(view.study).get(name.upper())
     if row is None and (row := _other_names(view.study).rows(pl.Series([name.strip()]))[0]) is None:
         names = view.study.table("genes")["name"]
         alike = names.filter(names.str.to_uppercase().str.starts_with(name[:2].upper()))

@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import BaseModel, ConfigDict, Field
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from cisgraph.service import schemas
 from cisgraph.service.dependencies import CurrentView, RunName
@@ -55,9 +56,30 @@ class _NetworkQuery(_Conditions):
     limit: int = Field(25, ge=1, le=500, description="Regulators, and targets, that each step adds.")
 
 
-@router.get("/edges", responses=table_of(schemas.EdgeRow, *RDF.values()))
-def list_edges(request: Request, view: CurrentView, query: Annotated[_EdgeQuery, Query()]) -> Response:
+_FIELDS = _EdgeQuery.model_json_schema()["properties"]
+_PARAMETERS = [
+    {"name": name, "in": "query", "description": schema.get("description", ""), "schema": schema}
+    for name, schema in _FIELDS.items()
+]
+
+
+def _edge_query(request: Request) -> _EdgeQuery:
+    """FastAPI would inspect every field's type at each request, which takes longer than the look-up."""
+    given = request.query_params
+    lists = {name: given.getlist(name) for name in given if _FIELDS.get(name, {}).get("type") == "array"}
+    try:
+        return _EdgeQuery.model_validate({**given, **lists})
+    except ValidationError as error:
+        causes = [{**each, "loc": ("query", *each["loc"])} for each in error.errors()]
+        raise RequestValidationError(causes) from None
+
+
+@router.get(
+    "/edges", responses=table_of(schemas.EdgeRow, *RDF.values()), openapi_extra={"parameters": _PARAMETERS}
+)
+def list_edges(request: Request, view: CurrentView) -> Response:
     """The edges that pass every given filter, best first."""
+    query = _edge_query(request)
     paging = Paging(request, media_type(request, query.format, _OFFERED), query.limit, query.offset)
     page, total = edges.find_edges(
         view, query.edge_filter(), query.sort, query.offset, paging.limit, query.run

@@ -18,6 +18,8 @@ from cisgraph.workspace.view import View
 
 _FORM, _DIRECT = "application/x-www-form-urlencoded", "application/sparql-query"
 _READ_ONLY = "This endpoint is read-only: it takes queries, not updates."
+_RDFLIB_DEFAULT = "urn:x-rdflib:default"
+"""What rdflib sends when its user means the default graph."""
 _MOST_PARAMETERS = 1000
 _TEXT, _LIST = {"type": "string"}, {"type": "array", "items": {"type": "string"}}
 _QUERY = {"type": "string", "examples": ["SELECT * WHERE { ?edge a cg:Edge } LIMIT 10"]}
@@ -95,7 +97,7 @@ async def _answer(request: Request, parameters: MultiDict) -> Response:
 def _with_dataset(task: Task, view: View, parameters: MultiDict) -> Task:
     """The store's default graph has no name, so the study's IRI stands for it."""
     default, named = (_iris(parameters, name) for name in ("default-graph-uri", "named-graph-uri"))
-    if not (default or named):
+    if default in ((), (_RDFLIB_DEFAULT,)) and not named:
         return task
     return replace(task, dataset=(tuple(None if iri == view.iris.study else iri for iri in default), named))
 

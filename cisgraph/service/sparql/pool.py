@@ -141,4 +141,4 @@ class Pool:
             if sum(each.slow for each in self._busy) >= self._options.workers:
                 raise _overloaded("Too many slow queries are running.")
             worker.slow = True
-            worker.give_way()
+            worker.give_way(15)

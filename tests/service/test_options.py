@@ -1,0 +1,30 @@
+import socket
+from dataclasses import fields
+from pathlib import Path
+
+from click.testing import CliRunner
+
+from cisgraph.cli import main
+from cisgraph.queries.examples import examples
+from cisgraph.service.options import Options
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def test_every_option_and_example_is_documented():
+    rest, sparql = ((DOCS / name).read_text(encoding="utf-8") for name in ("rest.md", "sparql.md"))
+    for option in fields(Options):
+        assert not option.metadata or f"`--{option.name.replace('_', '-')} " in rest
+    for name in examples():
+        assert f"| `{name}` |" in sparql
+
+
+def test_serve_names_what_stops_it(workspace, tmp_path):
+    def failure(*arguments):
+        result = CliRunner().invoke(main, ["serve", *map(str, arguments)])
+        assert result.exit_code == 1
+        return result.output
+
+    assert "not a cisgraph workspace" in failure(tmp_path, "--port", 0)
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "Choose another --port" in failure(workspace, "--port", taken.getsockname()[1])
