@@ -46,7 +46,10 @@ Rows = Iterator[dict[str, object]]
 def study_at(data: Path, name: str, binding: str | None = None) -> Study:
     given = tomllib.loads((data / name / "study.toml").read_text(encoding="utf-8"))
     given["binding"]["file"] = binding or given["binding"]["file"]
-    return load_study(study_from_mapping(given, data / name))
+    for table in given.values():
+        if isinstance(table, dict) and "file" in table:
+            table["file"] = data / name / table["file"]
+    return load_study(study_from_mapping(given))
 
 
 def ranked(study: Study, settings: Mapping[str, Any]) -> tuple[pl.DataFrame, Subject]:
