@@ -11,7 +11,7 @@ from typing import Any
 
 import pyoxigraph as ox
 
-from cisgraph.errors import BusyError, WorkspaceError
+from cisgraph.errors import BusyError, CisgraphError, WorkspaceError
 from cisgraph.ontology.triples import Block
 from cisgraph.workspace import locks, stores
 from cisgraph.workspace.layout import Kind, Layout, Part, State
@@ -45,7 +45,10 @@ def writing(root: str | Path, *, create: bool = False) -> Iterator["Transaction"
                     with suppress(OSError):
                         transaction.builder.close()
                     sweep(layout)
-    except OSError as error:
+    except Exception as error:
+        # Polars reports a failed write under its own error type.
+        if isinstance(error, CisgraphError) or not (isinstance(error, OSError) or "(os error" in str(error)):
+            raise
         raise WorkspaceError(
             f"Could not write to {layout.root}: {error}. Earlier runs are intact."
         ) from error

@@ -17,9 +17,10 @@ from tests.studies import stored_edges
 
 # Runs `cisgraph ARGS`, and sends itself a signal just before its Nth change to the file system.
 STOPPING = """
-import itertools, os, sys
+import itertools, os, signal, sys
 from cisgraph.cli import main
 number, at = int(sys.argv.pop(1)), int(sys.argv.pop(1))
+signal.signal(signal.SIGINT, signal.default_int_handler)
 changes = itertools.count(1)
 def stop(event, arguments):
     if event in ("os.mkdir", "os.rename", "os.symlink", "os.link", "os.remove", "os.rmdir"):

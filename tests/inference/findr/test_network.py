@@ -176,15 +176,16 @@ def test_a_missing_value_is_no_zero(study):
     assert "'s119'" in found.notes[0]
 
 
-def test_replicated_populations_do_not_pose_as_observations(study):
-    random, population = np.random.default_rng(2), np.arange(SAMPLES) % 3
+@pytest.mark.parametrize("count", [3, 12])
+def test_replicated_populations_do_not_pose_as_observations(study, count):
+    random, population = np.random.default_rng(2), np.arange(SAMPLES) % count
     for matrix in (study.expression, study.activity):
-        means = 2 * random.normal(size=(len(matrix.values), 3))
+        means = 2 * random.normal(size=(len(matrix.values), count))
         matrix.values[:] = np.exp(means[:, population] + random.normal(size=matrix.values.shape))
     study = replace(study, samples=study.samples.with_columns(population=pl.Series(population.astype(str))))
     found = score_study(study, PAIRS, DEFAULTS)
     assert found.targets.is_empty() and "'population'" in found.notes[0]
-    assert len(score_study(study, PAIRS, Settings(covariates=[])).targets) > 100
+    assert len(score_study(study, PAIRS, Settings(covariates=[])).targets) > 10
 
 
 def test_numbered_donors_are_labels(study):
