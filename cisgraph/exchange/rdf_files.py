@@ -1,7 +1,6 @@
 """Read a user's RDF file, plain or compressed. Nothing that it refers to is fetched."""
 
 import io
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -14,6 +13,7 @@ import pyoxigraph as ox
 from xopen import xopen
 
 from cisgraph.errors import InputError
+from cisgraph.exchange import rdf_limits
 from cisgraph.exchange.documents import as_table
 from cisgraph.exchange.formats import FORMATS, plain_suffix
 from cisgraph.workspace.stores import BATCH
@@ -21,7 +21,7 @@ from cisgraph.workspace.stores import BATCH
 RDF_FORMATS = [name for name, each in FORMATS.items() if each.is_rdf]
 _SUFFIXES = {FORMATS[name].suffix: name for name in RDF_FORMATS}
 _SUFFIXES |= {".owl": "rdfxml", ".xml": "rdfxml", ".json": "jsonld", ".n3": "turtle", ".turtle": "turtle"}
-MOST_ENTITY_BYTES = 1_000_000
+_CHECKS = {"rdfxml": rdf_limits.check_xml, "jsonld": rdf_limits.check_json}
 _BOM = b"\xef\xbb\xbf"
 
 
@@ -37,14 +37,14 @@ class RdfFile:
 
     def tables(self) -> Iterator[pl.DataFrame]:
         """Batches of s, p, o and g, the graph's name (null for the default graph), as N-Triples terms."""
-        if self._name == "rdfxml":
-            self._check_entities()
+        with self._open() as stream:
+            _CHECKS.get(self._name, rdf_limits.check_turtle)(stream)
         with self._open() as stream:
             quads = self._parse(stream)
             while lines := ox.serialize(islice(quads, BATCH), format=ox.RdfFormat.N_QUADS):
                 table = as_table(lines)
                 if table["o"].str.starts_with("<<").any():
-                    raise InputError("Triple terms (RDF 1.2, RDF-star) are not supported.", self.path)
+                    raise InputError(rdf_limits.NO_TRIPLE_TERMS, self.path)
                 graph = pl.col("o").str.extract(r' (<[^ "]*>|_:[^ "]+)$')
                 yield table.with_columns(g=graph).with_columns(
                     pl.col("o").str.strip_suffix((" " + pl.col("g")).fill_null(""))
@@ -58,22 +58,6 @@ class RdfFile:
                 if is_wanted(str(quad.subject), str(quad.predicate), str(quad.object)):
                     return None if self._name == "jsonld" else lines.number  # That parser reads ahead.
         return None
-
-    def _check_entities(self) -> None:
-        """Oxigraph expands every declared entity without limit. Expat limits those that are used."""
-        parser, ends = expat.ParserCreate(), [0]
-        parser.EndDoctypeDeclHandler = lambda: ends.append(parser.CurrentByteIndex)
-        with self._open() as stream:
-            parser.ParseFile(stream)
-        with self._open() as stream:
-            declarations, total = stream.read(min(ends[-1], MOST_ENTITY_BYTES)), ends[-1]
-        sizes: dict[bytes, int] = {}
-        for name, value in re.findall(rb"<!ENTITY\s*%?\s*(\S+)\s([^<]*)", declarations):
-            sizes[name] = len(value) + sum(sizes.get(used, 0) for used in re.findall(rb"&([^&;]+);", value))
-            if (total := total + sizes[name]) > MOST_ENTITY_BYTES:
-                break
-        if total > MOST_ENTITY_BYTES:
-            raise InputError(f"Its XML entities expand to more than {MOST_ENTITY_BYTES:,} bytes.", self.path)
 
     def _parse(self, stream: IO[bytes]) -> Iterator[ox.Quad]:
         syntax = ox.RdfFormat.from_media_type(FORMATS[self._name].media_type)
@@ -93,6 +77,8 @@ class RdfFile:
             raise InputError(
                 f"This is not valid {self._name}: {cause:.300}.", self.path, error.lineno
             ) from None
+        except rdf_limits.LimitError as error:
+            raise InputError(str(error), self.path) from None
         except expat.ExpatError as error:
             cause = f"This is not usable XML: {expat.ErrorString(error.code)}."
             raise InputError(cause, self.path, error.lineno) from None

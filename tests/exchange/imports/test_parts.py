@@ -179,6 +179,32 @@ def test_xml_entities_work_but_may_not_swell(workspace, tmp_path, used):
         cisgraph.import_file(workspace, path, check=True)
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.ttl", "<a> <p> <<( <a> <p> 1 )>> .", "Triple terms"),
+        ("a.ttl", "<a#> <p> " + "<<( <a> <p> " * 100_000 + "1" + " )>>" * 100_000 + " .", "Triple terms"),
+        ("a.jsonld", '{"urn:test:p":' * 3000 + "1" + "}" * 3000, "nests deeper"),
+        ("a.rdf", "<a>" * 3000 + "</a>" * 3000, "nests deeper"),
+    ],
+    ids=["triple term", "turtle", "jsonld", "rdfxml"],
+)
+def test_deep_nesting_is_refused(workspace, tmp_path, name, text, message):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match=message):
+        cisgraph.import_file(workspace, tmp_path / name, check=True)
+
+
+def test_brackets_in_text_are_not_nesting(workspace, tmp_path):
+    text = json.dumps('"<<([{' * 500)
+    for name, content in {
+        "a.ttl.gz": f"<a> <p> {text} .",
+        "a.jsonld.gz": f'{{"urn:test:p": {text}}}',
+    }.items():
+        (tmp_path / name).write_bytes(gzip.compress(content.encode()))
+        assert cisgraph.import_file(workspace, tmp_path / name, check=True).triples == 1
+
+
 def follow(section, folder, cli):
     """Save the files that a section of the manual shows, and run its commands."""
     text = DOCS.read_text().split(f"## {section}\n")[1].split("\n## ")[0]
