@@ -9,6 +9,7 @@ from pathlib import Path
 
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
+from fastapi.responses import RedirectResponse
 from fastapi_offline import FastAPIOffline
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -44,6 +45,7 @@ def create_app(workspace: str | Path, options: Options | None = None) -> FastAPI
     for module in pkgutil.iter_modules(routes.__path__):
         router = import_module(f"{routes.__name__}.{module.name}").router
         app.include_router(router, prefix="/api", responses=problems.DOCUMENTED)
+    app.add_route("/api", lambda _: RedirectResponse("/docs", 303), include_in_schema=False)
     app.add_middleware(_PagesOnDemand, home=app)
     app.add_middleware(PagesAsRdf)
     if options.allow_origin:

@@ -1,5 +1,6 @@
 """Checks that every request passes first: its Host, its size and the server's load."""
 
+import re
 import socket
 from contextlib import suppress
 from ipaddress import ip_address
@@ -11,6 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from cisgraph.service.options import MOST_BODY_BYTES, MOST_OPEN_REQUESTS, Options
 from cisgraph.service.problems import problem
 
+_HOST = re.compile(r"([\w.-]+|\[[0-9A-Fa-f:.]+\])(:\d{1,5})?", re.ASCII)
 _TOO_LARGE = f"The request's body is larger than the limit of {MOST_BODY_BYTES:,} bytes."
 
 
@@ -41,16 +43,18 @@ class Guard:
             self._open -= 1
 
     def _refusal(self, headers: Headers) -> tuple[int, str, dict[str, str]] | None:
-        if not self._knows(name := _without_port(headers.get("host", "")).lower()):
-            return 400, f"The host {name!r} is not allowed. The operator can add it with --allow-host.", {}
+        if not self._knows(host := headers.get("host", "")):
+            return 400, f"The host {host!r} is not allowed. The operator can add it with --allow-host.", {}
         if int(headers.get("content-length", 0)) > MOST_BODY_BYTES:
             return 413, _TOO_LARGE, {}
         if self._open >= MOST_OPEN_REQUESTS:
             return 503, "The server has too many open requests. Try again shortly.", {"Retry-After": "1"}
         return None
 
-    def _knows(self, name: str) -> bool:
-        if name in self._names:
+    def _knows(self, host: str) -> bool:
+        if not _HOST.fullmatch(host):
+            return False
+        if (name := _without_port(host).lower()) in self._names:
             return True
         with suppress(ValueError):
             return ip_address(name).is_loopback or self._any_address

@@ -27,6 +27,7 @@ class Job(BaseModel):
     id: str = Field(default_factory=lambda: secrets.token_hex(8))
     run: str
     settings: dict[str, Any]
+    replace: bool
     status: Literal["queued", "running", "finished", "failed", "cancelled"] = "queued"
     step: str | None = Field(default=None, description="What the job is doing now.")
     steps: dict[str, float] = Field(default={}, description="The fraction done of each step so far.")
@@ -53,14 +54,14 @@ class Jobs:
             raise NotFoundError(f"There is no job {job_id!r}. Jobs are forgotten when the server restarts.")
         return self._jobs[job_id]
 
-    def submit(self, run: str, settings: dict[str, Any]) -> Job:
+    def submit(self, run: str, settings: dict[str, Any], replace: bool) -> Job:
         if any(self._jobs[each].run.lower() == run.lower() for each in self._pending):
             raise BusyError(f"A job is already making the run {run!r}.")
         if len(self._pending) >= MOST_PENDING:
             raise HTTPException(429, f"{MOST_PENDING} jobs are pending already.", {"Retry-After": "30"})
         for old in [each for each in self._jobs if each not in self._pending][:-MOST_REMEMBERED]:
             del self._jobs[old]
-        job = Job(run=run, settings=settings)
+        job = Job(run=run, settings=settings, replace=replace)
         self._jobs[job.id] = job
         self._pending[job.id] = task = asyncio.create_task(self._make(job))
         task.add_done_callback(lambda _: self._end(job, task))
@@ -91,6 +92,9 @@ class Jobs:
     async def _make(self, job: Job) -> None:
         async with self._turn:
             job.status, before = "running", self._stored(job.run)
+            if before is not None and not job.replace:
+                job.error = f"Another process made the run {job.run!r} while this job waited."
+                return
             child = await Child.start("cisgraph.service.job_process")
             try:
                 child.give_way(5)

@@ -63,6 +63,10 @@ def answer_errors(app: FastAPI) -> None:
         )
         return problem(422, " ".join(causes))
 
+    @app.exception_handler(UnicodeEncodeError)
+    async def _half_a_character(_: Request, error: UnicodeEncodeError) -> Response:
+        return problem(400, f"The request holds text that is not Unicode: {error.reason}.")
+
     @app.exception_handler(Exception)
     async def _fault(_: Request, error: Exception) -> Response:
         return problem(500, "The server failed. Its log has the cause.")

@@ -4,12 +4,21 @@ import socket
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 import uvicorn
+from fastapi import FastAPI
 
 from cisgraph.errors import SettingsError
 from cisgraph.service.app import create_app
 from cisgraph.service.options import Options
+
+
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Queries are stopped first, or the server would wait for them."""
+        await cast(FastAPI, self.config.app).state.pool.close()
+        await super().shutdown(sockets)
 
 
 def serve(workspace: str | Path, options: Options, announce: Callable[[str], None]) -> None:
@@ -23,7 +32,7 @@ def serve(workspace: str | Path, options: Options, announce: Callable[[str], Non
         )
         host = f"[{options.host}]" if ":" in options.host else options.host
         announce(f"http://{host}:{options.port}")
-        uvicorn.Server(config).run([listener])
+        _Server(config).run([listener])
 
 
 def _listening(options: Options) -> socket.socket:

@@ -8,7 +8,9 @@ def test_loopback_names_are_served(client, host):
     assert client.get("/openapi.json", headers={"Host": host}).status_code == 200
 
 
-@pytest.mark.parametrize("host", ["other.example", "localhost.other.example", "192.0.2.1", "a@localhost", ""])
+@pytest.mark.parametrize(
+    "host", ["other.example", "localhost.other.example", "192.0.2.1", "a@localhost", "::1", ""]
+)
 def test_other_names_are_refused(client, host):
     response = client.get("/openapi.json", headers={"Host": host})
     assert response.status_code == 400

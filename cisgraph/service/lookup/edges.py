@@ -8,7 +8,7 @@ import polars as pl
 
 from cisgraph.errors import NotFoundError, SettingsError, did_you_mean
 from cisgraph.service.lookup.indexes import indexed_edges, indexed_evidence
-from cisgraph.service.lookup.names import gene_row, region_row
+from cisgraph.service.lookup.names import gene_row, gene_rows, region_row
 from cisgraph.workspace.stored_run import public
 from cisgraph.workspace.view import View
 
@@ -58,7 +58,7 @@ def find_edges(
 ) -> tuple[pl.DataFrame, int]:
     """A page of the edges that pass, and how many pass. `sort` is a column, after a minus for descending."""
     edges = indexed_edges(view.run(run))
-    rows = edges.rows(tf_row=_gene_rows(view, wanted.tf), gene_row=_gene_rows(view, wanted.gene))
+    rows = edges.rows(tf_row=gene_rows(view, wanted.tf), gene_row=gene_rows(view, wanted.gene))
     conditions = wanted.conditions()
     if conditions or sort != BEST_FIRST:
         column = sort.removeprefix("-")
@@ -72,10 +72,6 @@ def find_edges(
     if rows is None:
         return edges.table.slice(offset, limit), len(edges.table)
     return edges.table[rows[offset:][:limit]], len(rows)
-
-
-def _gene_rows(view: View, names: Sequence[str]) -> list[int]:
-    return [gene_row(view, name) for name in names]
 
 
 def _require(edges: pl.DataFrame, columns: set[str]) -> None:

@@ -1,6 +1,7 @@
 """From what a user typed to genes, regions and patterns."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import polars as pl
 
@@ -67,16 +68,22 @@ def _upper_case_names(study: StoredStudy) -> dict[str, int | None]:
     return dict(zip(names.to_list(), _other_names(study).rows(names).to_list(), strict=True))
 
 
-def gene_row(view: View, name: str) -> int:
-    """A gene's row, by its symbol or id in any letter case."""
-    row = _exact_names(view.study).get(name)
-    if row is None:
-        row = _upper_case_names(view.study).get(name.upper())
-    if row is None and (row := _other_names(view.study).rows(pl.Series([name.strip()]))[0]) is None:
-        names = view.study.table("genes")["name"]
-        alike = names.filter(names.str.to_uppercase().str.starts_with(name[:2].upper()))
+def gene_rows(view: View, names: Sequence[str]) -> list[int]:
+    """Each gene's row, by its symbol or id in any letter case."""
+    study, exact = view.study, _exact_names(view.study)
+    rows = [exact[name] if name in exact else _upper_case_names(study).get(name.upper()) for name in names]
+    if None in rows:
+        others = _other_names(study).rows(pl.Series(names).str.strip_chars())
+        rows = [other if row is None else row for row, other in zip(rows, others, strict=True)]
+    if None in rows:
+        name, known = names[rows.index(None)], study.table("genes")["name"]
+        alike = known.filter(known.str.to_uppercase().str.starts_with(name[:2].upper()))
         raise NotFoundError(f"The study has no gene {name!r}.{did_you_mean(name[:50], alike)}")
-    return row
+    return cast(list[int], rows)
+
+
+def gene_row(view: View, name: str) -> int:
+    return gene_rows(view, [name])[0]
 
 
 def gene_name(view: View, name: str) -> str:

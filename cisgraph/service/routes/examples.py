@@ -9,7 +9,7 @@ from cisgraph.errors import NotFoundError, did_you_mean
 from cisgraph.queries.parameters import bind, from_text
 from cisgraph.service.dependencies import CurrentView, RunName
 from cisgraph.service.lookup.examples import examples_for
-from cisgraph.service.lookup.names import gene_name
+from cisgraph.service.lookup.names import gene_rows
 from cisgraph.service.schemas import ExampleQuery
 from cisgraph.service.sparql.answering import ANSWER, answer, task_for, with_formats
 from cisgraph.workspace.view import View
@@ -54,4 +54,4 @@ async def run_example(
 
 
 def _as_spelt(view: View, names: list[str]) -> list[str]:
-    return [gene_name(view, name) for name in dict.fromkeys(names)]
+    return view.study.table("genes")["name"].gather(gene_rows(view, names)).unique().to_list()

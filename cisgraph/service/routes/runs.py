@@ -1,5 +1,6 @@
 """The study, its runs, and the jobs that make new ones."""
 
+import json
 from typing import Annotated, Any
 
 import polars as pl
@@ -59,6 +60,10 @@ async def run(name: str, view: CurrentView, represent: Represent) -> Response:
 @router.post("/runs", status_code=202, dependencies=NEEDS_TOKEN)
 async def start_run(order: NewRun, request: Request, response: Response, view: CurrentView) -> Job:
     """Start a run of the stored study with new settings. Follow it at the Location of the answer."""
+    settings = order.settings.model_dump(exclude_unset=True)
+    json.dumps(
+        settings, ensure_ascii=False
+    ).encode()  # JSON can spell half a character, which no job can keep.
     if order.name in view.run_names and not order.replace:
         raise HTTPException(409, f'The run {order.name!r} exists. Send "replace": true to replace it.')
     if order.settings.candidate_query is not None:
@@ -68,7 +73,7 @@ async def start_run(order: NewRun, request: Request, response: Response, view: C
         from cisgraph.pipeline.constraint_table import constraint_table
 
         await run_in_threadpool(constraint_table, order.settings)
-    job: Job = request.app.state.jobs.submit(order.name, order.settings.model_dump(exclude_unset=True))
+    job: Job = request.app.state.jobs.submit(order.name, settings, order.replace)
     response.headers["Location"] = f"/api/jobs/{job.id}"
     return job
 

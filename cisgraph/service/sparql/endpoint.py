@@ -34,7 +34,7 @@ _PARAMETERS = [
     ]
 ]
 _BODY: dict[str, Any] = {
-    _DIRECT: {"schema": _QUERY},
+    _DIRECT: {"schema": _TEXT},
     _FORM: {"schema": {"type": "object", "properties": {"query": _QUERY}, "required": ["query"]}},
 }
 

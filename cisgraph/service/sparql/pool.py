@@ -28,7 +28,8 @@ class _Worker(Child):
     store: str | None = None
     ready = False
     """False from the moment a task is sent until its whole reply has been read."""
-    slow = False
+    slow = bloated = False
+    """Either makes it unfit for another query: its priority stays low, and its memory may stay taken."""
 
     async def exchange(self, task: Task, spool: Spool, most_bytes: int) -> str:
         self.ready, self.store = False, task.store or self.store
@@ -63,7 +64,7 @@ class Pool:
         self._lanes = asyncio.Semaphore(options.workers + QUICK_LANES)
         self._idle: list[_Worker] = []
         self._busy: set[_Worker] = set()
-        self._waiting = 0
+        self._waiting, self._closed = 0, False
 
     async def run(self, task: Task, spool: Spool, gone: Gone | None = None) -> str:
         """Write the whole answer to `spool` and give its media type, or raise HTTPException."""
@@ -75,7 +76,7 @@ class Pool:
                 return await self._supervised(worker, task, spool, gone)
             finally:
                 self._busy.remove(worker)
-                if worker.ready and not worker.slow:
+                if worker.ready and not (worker.slow or worker.bloated or self._closed):
                     self._idle.append(worker)
                 else:
                     await worker.stop()
@@ -93,8 +94,8 @@ class Pool:
                 await self.run(Task("ASK {}", store), spool)
 
     async def close(self) -> None:
-        for worker in self._busy:
-            worker.kill()
+        """End the idle workers. Running queries are refused at their next check."""
+        self._closed = True
         while self._idle:
             await self._idle.pop().stop()
 
@@ -135,7 +136,11 @@ class Pool:
                 await asyncio.wait([exchange])
 
     def _hold_to_limits(self, worker: _Worker, seconds: float) -> None:
-        if cause := limit_passed(self._options, seconds, worker.memory()):
+        if self._closed:
+            raise _overloaded("The server is stopping.")
+        memory = worker.memory()
+        worker.bloated |= memory > self._options.query_memory * MEGABYTE / 4
+        if cause := limit_passed(self._options, seconds, memory):
             raise HTTPException(422, cause)
         if seconds > QUICK_SECONDS and not worker.slow:
             if sum(each.slow for each in self._busy) >= self._options.workers:

@@ -23,8 +23,8 @@ def test_filters_and_order_agree_with_a_plain_loop(client, edge_table, seed):
         "method": ("findr", lambda row: "findr" in row["method"]),
         "pattern": (one["gene_pattern"], lambda row: row["gene_pattern"] == one["gene_pattern"]),
         "tf_pattern": (one["tf_pattern"], lambda row: row["tf_pattern"] == one["tf_pattern"]),
-        "min_score": (0.40001, lambda row: row["score"] >= 0.40001),
-        "max_score": (0.80001, lambda row: row["score"] <= 0.80001),
+        "min_score": (one["score"], lambda row: row["score"] >= one["score"]),
+        "max_score": (other["score"], lambda row: row["score"] <= other["score"]),
         "max_fdr": (0.30001, lambda row: row["fdr"] is not None and row["fdr"] <= 0.30001),
         "min_findr_score": (0.50001, lambda row: (row["findr_score"] or 0) >= 0.50001),
     }

@@ -92,6 +92,8 @@ def test_bad_orders_start_nothing(own, tmp_path):
     assert start(own, "new", study=str(file)).status_code == 422
     assert start(own, "new", candidate_query=str(file)).status_code == 400
     assert start(own, "new", constraint_table=str(file)).status_code == 422
+    half, as_json = r'{"name": "new", "settings": {"tfs": ["\ud800"]}}', {"Content-Type": "application/json"}
+    assert own.post("/api/runs", content=half, headers=as_json).status_code == 400
     assert own.get("/api/jobs").json() == []
 
 
