@@ -9,7 +9,12 @@ import polars as pl
 from cisgraph.loaders.activity import Activity, activity_by_region, tie_ernas
 from cisgraph.loaders.annotation import read_annotation
 from cisgraph.loaders.assemblies import compare_coordinates
-from cisgraph.loaders.differential import gene_finder, read_differential, region_finder
+from cisgraph.loaders.differential import (
+    gene_finder,
+    read_differential,
+    refuse_unknown_populations,
+    region_finder,
+)
 from cisgraph.loaders.expression import Expression, expression_by_gene
 from cisgraph.loaders.matrix import RawMatrix
 from cisgraph.loaders.measurements import read_measurements
@@ -79,6 +84,9 @@ class _Assembler:
         parts = self.tfs(expression.genes, index, listed, binding)
         parts |= self.differential(expression, index, assays, ernas and ernas[0])
         parts |= self.samples({role: matrix for role, matrix in matrices.items() if matrix}, expression)
+        for results in (parts["gene_differential"], parts["region_differential"]):
+            if results is not None and "samples" in parts:
+                self.problems.attempt(refuse_unknown_populations, results, parts["samples"]["population"])
         if len(self.problems.errors) > earlier or "samples" not in parts:
             return None
         return Study(
@@ -96,7 +104,9 @@ class _Assembler:
 
     def use_sheet(self, sheet: pl.DataFrame) -> None:
         if "population" not in sheet:
-            self.notes.append("Samples: the sheet has no population column, so each sample is its own.")
+            self.notes.append(
+                "Samples: the sheet has no population column, so each sample is its own population."
+            )
             self.names_populations = False
             sheet = sheet.insert_column(1, sheet["sample"].alias("population"))
         self.sheets, self.has_own_sheet = [sheet], True

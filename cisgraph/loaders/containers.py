@@ -4,6 +4,7 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +37,7 @@ def as_polars(table: Any, name: str) -> pl.DataFrame:
     for column, values in found:
         if isinstance(values.dtype, pd.SparseDtype):
             values = values.astype(values.dtype.subtype)
-        numeric = pd.api.types.is_numeric_dtype(values)
+        numeric = values.dtype.kind in "biuf"
         columns.append(pl.from_pandas(values if numeric else values.astype("string")).alias(column))
     return pl.DataFrame(columns)
 
@@ -50,25 +51,37 @@ def refuse_bad_names(names: Sequence[str], file: str, line: int | None = None) -
         raise InputError(f"A column cannot be called {odd[0]!r}. Rename it.", file, line)
 
 
-def parquet_frames(path: Path, rows: int) -> Iterator[pl.DataFrame]:
+@contextmanager
+def _open_parquet(path: Path) -> Iterator[Any]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
     try:
         with pq.ParquetFile(path, pre_buffer=False, buffer_size=1 << 16) as file:
-            stored = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
-            index = [column for column in stored if isinstance(column, str)]
-            rest = [column for column in file.schema_arrow.names if column not in index]
-            is_row_numbers = index == ["__index_level_0__"] and pa.types.is_integer(
-                file.schema_arrow.field(index[0]).type
-            )
-            order = rest if is_row_numbers else index + rest
-            for batch in file.iter_batches(rows) if file.metadata.num_rows else [file.read()]:
-                yield pl.DataFrame(batch)[order]
+            yield file
     except FileNotFoundError:
         raise InputError("There is no such file.", path) from None
-    except (OSError, pa.ArrowException, pl.exceptions.PolarsError) as error:
+    except (OSError, ValueError, pa.ArrowException, pl.exceptions.PolarsError) as error:
         raise InputError(f"This cannot be read as Parquet ({error}).", path) from None
+
+
+def parquet_frames(path: Path, rows: int) -> Iterator[pl.DataFrame]:
+    """Batches of rows. A pandas index that is more than row numbers comes first."""
+    with _open_parquet(path) as file:
+        schema = file.schema_arrow
+        refuse_bad_names(schema.names, str(path))
+        index = [
+            name for name in (schema.pandas_metadata or {}).get("index_columns", []) if name in schema.names
+        ]
+        rest = [name for name in schema.names if name not in index]
+        is_row_numbers = index == ["__index_level_0__"] and "int" in str(schema.field(index[0]).type)
+        for batch in file.iter_batches(rows) if file.metadata.num_rows else [file.read()]:
+            yield pl.DataFrame(batch)[rest if is_row_numbers else index + rest]
+
+
+def parquet_columns(path: Path, columns: list[str]) -> pl.DataFrame:
+    with _open_parquet(path) as file:
+        return pl.DataFrame(file.read(columns))
 
 
 def is_text(path: Path) -> bool:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from cisgraph.errors import examples
+from cisgraph.errors import InputError, did_you_mean, examples
 from cisgraph.loaders.coordinates import (
     REGION,
     coordinate_columns,
@@ -52,6 +52,19 @@ def read_differential(given: Source, folder: Path, find: Finder, what: str, note
         )
         parts.append(part)
     return pl.concat(parts)
+
+
+def refuse_unknown_populations(results: pl.DataFrame, populations: pl.Series) -> None:
+    """Results for a population that the study lacks would silently decide nothing."""
+    named = results["population"].drop_nulls().unique(maintain_order=True)
+    known = populations.unique(maintain_order=True)
+    for name in named.filter(~named.is_in(known.implode())):
+        hint = did_you_mean(name, known.filter(~known.is_in(named.implode())))
+        if hint or not named.is_in(known.implode()).any():
+            raise InputError(
+                f"There are differential results for {name!r}, which is no population.{hint} "
+                f"The study has {examples(known, 12)}."
+            )
 
 
 def gene_finder(index: GeneNames, genes: pl.Series) -> Finder:

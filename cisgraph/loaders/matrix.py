@@ -15,7 +15,7 @@ from cisgraph.loaders.layout import fold
 from cisgraph.loaders.names import ANY_NAME, GENE_ID, SYMBOL
 from cisgraph.loaders.specs import MatrixSpec
 from cisgraph.loaders.tables import MISSING, Source, Table, TableReader, has_decimal_comma
-from cisgraph.loaders.values import Values, keep_rows
+from cisgraph.loaders.values import Values, keep_rows, row_blocks
 
 ID_COLUMNS = (*SYMBOL, *GENE_ID, *ANY_NAME, *REGION, "00Annotation")
 _ABOUT_ROWS = {
@@ -30,6 +30,8 @@ _ABOUT_ROWS = {
 }  # fmt: skip
 _IDS = {fold(name) for name in ID_COLUMNS}
 _BESIDE_COORDINATES = {fold(name) for name in (*START, *END, "score", "summit", "name", "id", "peak_id")}
+_CELL_TYPES = (pl.String, pl.Boolean, pl.Null)
+_COLUMNS_AT_ONCE = 32
 _SUMMARY_COLUMNS = {"total", "sum", "mean", "average"}
 _SUMMARY_ROW = (
     r"^(?:\d\dSTAT:|__[a-z]+_[a-z_]+$|__ambiguous$|N_(?:unmapped|multimapping|noFeature|ambiguous)$"
@@ -55,6 +57,8 @@ class RawMatrix:
     """sample, population and more, where the file itself says what its samples are."""
     zero_based: bool = False
     """The coordinates have been converted already."""
+    ignored: list[str] = field(default_factory=list)
+    """Those of ignore_columns that were never read."""
 
     def filter(self, keep: pl.Series) -> "RawMatrix":
         """Overwrites `values`."""
@@ -84,10 +88,14 @@ def read_matrix(source: Source, spec: MatrixSpec, name: str) -> RawMatrix:
     named = [spec.id_column] if spec.id_column else []
     if absent := [column for column in named if head.find(column) is None]:
         raise head.error(f"There is no column {absent[0]!r}.{did_you_mean(absent[0], head.columns)}")
+    ignored = [column for column in head.columns if column in spec.ignore_columns]
+    head = replace(head, frame=head.frame.drop(ignored))
     about, columns = split_columns(head, {head.require(column) for column in named}, spec)
     _refuse_mixed_marks(head, columns)
-    labels, values = _read_rows(reader, about, columns)
-    matrix = RawMatrix(labels, values, tidy_sample_names(columns))
+    labels, values = (_read_rows if reader.is_text else _read_columns)(reader, about, columns)
+    if not about:
+        labels = replace(labels, frame=pl.DataFrame({"row": range(len(values))}))
+    matrix = RawMatrix(labels, values, tidy_sample_names(columns), ignored=ignored)
     odd = [column for column in about[1:] if fold(column) not in _ABOUT_ROWS | _BESIDE_COORDINATES | _IDS]
     if odd and not is_homer(head):
         matrix.notes.append(f"these columns are not samples: {examples(odd)}.")
@@ -96,7 +104,7 @@ def read_matrix(source: Source, spec: MatrixSpec, name: str) -> RawMatrix:
 
 def split_columns(head: Table, named: Collection[str], spec: MatrixSpec) -> tuple[list[str], list[str]]:
     """The columns that describe the rows, and the columns of samples."""
-    if not len(head):
+    if not len(head) or not head.columns:
         raise head.error("The table has a header and no rows.")
     has_coordinates = coordinate_columns(head) is not None
     known = _ABOUT_ROWS | _BESIDE_COORDINATES if has_coordinates else _ABOUT_ROWS
@@ -124,19 +132,26 @@ def split_columns(head: Table, named: Collection[str], spec: MatrixSpec) -> tupl
         )
     if _header_is_data(head, columns):
         raise head.error(
-            f"The first row is data ({examples(head.columns)}). Add a header with the sample names."
+            f"The first row is data ({examples(head.columns)}). Add a header: gene or region, "
+            "then the samples."
         )
     return [column for column in head.columns if column in about], columns
 
 
 def _text_columns(head: Table) -> list[str]:
-    cells = pl.col(pl.String)
-    given = cells.is_not_null() & ~cells.str.to_lowercase().is_in(MISSING)
-    text = head.frame.select(cells.str.strip_chars().str.contains(_NUMBER_LIKE).sum() * 2 < given.sum())
-    others = [name for name, kind in head.frame.schema.items() if not kind.is_numeric() and name not in text]
-    return [column.name for column in text if column[0]] + [
-        name for name in others if head.frame.schema[name] not in (pl.Boolean, pl.Null)
-    ]
+    """Those in which most cells are not even like numbers."""
+    schema = head.frame.schema
+    strings = [name for name, kind in schema.items() if kind == pl.String]
+    text = [name for name, kind in schema.items() if not kind.is_numeric() and kind not in _CELL_TYPES]
+    if strings:
+        cells = pl.concat(head.frame[strings].get_columns()).str.strip_chars()
+        is_number = cells.str.contains(_NUMBER_LIKE).fill_null(False)
+        is_word = (~is_number & ~cells.str.to_lowercase().is_in(MISSING)).fill_null(False)
+        numbers, words = (
+            marks.to_numpy().reshape(len(strings), -1).sum(axis=1) for marks in (is_number, is_word)
+        )
+        text += [strings[column] for column in np.flatnonzero(words > numbers)]
+    return text
 
 
 def _header_is_data(head: Table, columns: list[str]) -> bool:
@@ -160,27 +175,45 @@ def _refuse_mixed_marks(head: Table, columns: list[str]) -> None:
             head.refuse(text.str.contains(r"^[-+]?[\d.]*\.\d+$"), cause, text)
 
 
+def _numbers(table: Table, columns: list[str]) -> Values:
+    numbers = table.frame[columns]
+    if unread := [name for name, kind in numbers.schema.items() if not kind.is_numeric()]:
+        numbers = numbers.with_columns(table.numbers(name) for name in unread)
+    return numbers.cast(pl.Float32).to_numpy()
+
+
 def _read_rows(reader: TableReader, about: list[str], columns: list[str]) -> tuple[Table, Values]:
     values = np.empty((0, len(columns)), np.float32)
     frames, lines = [], []
     for batch in reader.batches(columns, complete=True):
-        numbers = batch.frame[columns]
-        if unread := [name for name, kind in numbers.schema.items() if not kind.is_numeric()]:
-            numbers = numbers.with_columns(batch.numbers(name) for name in unread)
         done = len(values)
         # Growing in place lets the system move pages, where joining batches would need twice the memory.
         values.resize((done + len(batch), len(columns)), refcheck=False)
-        values[done:] = numbers.cast(pl.Float32).to_numpy()
-        frames.append(batch.frame[about] if about else pl.DataFrame({"row": range(done, len(values))}))
+        values[done:] = _numbers(batch, columns)
+        frames.append(batch.frame[about])
         lines += [] if batch.lines is None else [batch.lines]
-    return replace(reader.head, frame=pl.concat(frames), lines=pl.concat(lines) if lines else None), values
+    return replace(reader.head, frame=pl.concat(frames), lines=pl.concat(lines)), values
+
+
+def _read_columns(reader: TableReader, about: list[str], columns: list[str]) -> tuple[Table, Values]:
+    """For Parquet and DataFrames, which are stored by column."""
+    values = np.empty((len(reader.select(columns[:1])), len(columns)), np.float32)
+    width = max(_COLUMNS_AT_ONCE, 1_000_000 // len(values))
+    for start in range(0, len(columns), width):
+        some = columns[start : start + width]
+        numbers = _numbers(reader.select(some), some)
+        for rows in row_blocks(numbers):
+            values[rows, start : start + width] = numbers[rows]
+    return reader.select(about), values
 
 
 def _transposed(matrix: RawMatrix) -> RawMatrix:
     samples = matrix.labels.text(matrix.labels.columns[0], required=True)
     matrix.labels.refuse(~samples.is_first_distinct(), "Sample {} has more than one row.", samples)
     labels = Table(pl.DataFrame({"id": matrix.samples}), matrix.labels.name)
-    return RawMatrix(labels, np.ascontiguousarray(matrix.values.T), samples.to_list(), matrix.notes)
+    return replace(
+        matrix, labels=labels, values=np.ascontiguousarray(matrix.values.T), samples=samples.to_list()
+    )
 
 
 def is_summary(table: Table) -> pl.Series:

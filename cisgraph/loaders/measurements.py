@@ -44,7 +44,7 @@ def is_cells(source: object) -> bool:
 
 def _drop_ignored(matrix: RawMatrix, ignored: list[str]) -> None:
     for column in ignored:
-        if column not in matrix.samples and column not in matrix.labels.columns:
+        if column not in matrix.samples and column not in matrix.ignored:
             hint = did_you_mean(column, matrix.samples)
             raise InputError(
                 f"ignore_columns names {column!r}, which is no column.{hint}", matrix.labels.name

@@ -59,7 +59,10 @@ def read_aliases(source: Source) -> pl.DataFrame:
         .with_columns(is_main=column == main)
         for column in (columns if len(columns) > 1 else table.columns)
     ]
-    return pl.concat(parts).filter(~pl.col("name").is_in(["", "-"]))
+    names = pl.concat(parts).filter(~pl.col("name").is_in(["", "-"]))
+    # TCF4 is an alias of TCF7L2, and also a gene of its own.
+    symbols = names.filter("is_main")["name"].str.to_uppercase().implode()
+    return names.filter(pl.col("is_main") | ~pl.col("name").str.to_uppercase().is_in(symbols))
 
 
 class GeneNames:

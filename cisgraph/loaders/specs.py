@@ -12,9 +12,12 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from cisgraph.errors import InputError, did_you_mean, examples
 
 _SUFFIXES = re.compile(
-    r"(?i)(?:[._](?:peaks|quant|genes|isoforms|counts|abundance|ReadsPerGene\.out))?"
+    r"(?i)(?:[._](?:peaks|quant|genes|isoforms|counts|abundance)|[._]?ReadsPerGene\.out)?"
     r"(?:\.(?:sf|tsv|csv|txt|tab|bed|xls|results|counts?|narrowPeak|broadPeak|bedGraph))?(?:\.(?:gz|bz2|xz))?$"
 )
+_IN_FOLDER = ("*/quant.sf*", "*/abundance.tsv*", "*.narrowPeak*", "*.broadPeak*", "*.genes.results*",
+              "*ReadsPerGene.out.tab*", "*")  # fmt: skip
+"""Tools write several files for each sample. A folder stands for the first of these kinds that it has."""
 _UNITS = {"counts": "counts", "normalised": "normalised", "normalized": "normalised", "log": "log"}
 
 
@@ -139,8 +142,8 @@ def per_sample_files(value: Any, folder: Path) -> dict[str, Any] | None:
     elif not isinstance(value, str | PathLike) or (path := locate(value, folder)).is_file():
         return None
     elif path.is_dir():
-        paths = sorted(path.glob("*/quant.sf*")) or sorted(path.glob("*/abundance.tsv*"))
-        paths = paths or sorted(file for file in path.iterdir() if file.is_file() and file.name[0] != ".")
+        kinds = (sorted(file for file in path.glob(kind) if _is_data(file)) for kind in _IN_FOLDER)
+        paths = next(filter(None, kinds), [])
     elif glob.has_magic(str(value)):
         pattern = str(locate(value, Path()))
         paths = [folder / found for found in sorted(glob.glob(pattern, root_dir=folder))]  # noqa: PTH207
@@ -149,6 +152,11 @@ def per_sample_files(value: Any, folder: Path) -> dict[str, Any] | None:
     if not paths:
         raise InputError(f"No file is found at {str(value)!r}.")
     return dict(zip(sample_names(paths), paths, strict=True))
+
+
+def _is_data(path: Path) -> bool:
+    is_aside = re.search(r"(?i)^[.~]|^readme|\.(?:summary|log|md|json|html|pdf|tbi|r)$", path.name)
+    return path.is_file() and not is_aside
 
 
 def sample_names(paths: list[Path]) -> list[str]:

@@ -22,6 +22,7 @@ from cisgraph.settings import Settings
 MOST_FILES = 5_000
 _SKIPPED = {".toml", ".md", ".pdf", ".png", ".html", ".json", ".log", ".bam", ".bai", ".cram", ".fai", ".gzi",
             ".tbi", ".bw", ".bigwig", ".fastq", ".fq", ".py", ".r", ".sh", ".ipynb", ".rds"}  # fmt: skip
+_WORKSPACE_MARKER = "cisgraph-workspace.json"
 _SALMON_EXTRAS = {"aux_info", "libParams", "logs"}
 _ABOUT = {
     "genes": "Where the genes are: GTF, GFF3, BED or a table. Required.",
@@ -74,7 +75,7 @@ def _files(paths: Iterable[Path]) -> list[Path]:
             raise InputError(missing_file(path))
         files += [] if path.is_dir() else [path]
         for top, folders, names in os.walk(path):
-            is_output = "cisgraph.json" in names or {"runs", "store"} <= set(folders)
+            is_output = _WORKSPACE_MARKER in names
             is_deep = len(Path(top).relative_to(path).parts) >= 3
             inner = sorted(name for name in folders if name[0] != "." and name not in _SALMON_EXTRAS)
             folders[:] = [] if is_output or is_deep else inner

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
@@ -153,6 +153,13 @@ def _model(table: str) -> type[BaseModel]:
     return models[table]
 
 
+def _shorthand(table: str, value: Any) -> dict[str, Any]:
+    """The keys of a table that was given as one value: its file, or a list of TFs."""
+    if table != "tfs" or isinstance(value, str | os.PathLike) or hasattr(value, "columns"):
+        return {"file": value}
+    return {"names": sorted(value, key=str) if isinstance(value, Iterable) else value}
+
+
 class _Parser:
     def __init__(self, folder: Path, path: Path | None, text: str) -> None:
         self.folder, self.path, self.lines = folder, path, text.split("\n")
@@ -194,15 +201,7 @@ class _Parser:
 
     def spec(self, table: str, value: Any) -> BaseModel | None:
         model = _model(table)
-        if not isinstance(value, Mapping):
-            is_names = (
-                table == "tfs" and not isinstance(value, str | os.PathLike) and not hasattr(value, "columns")
-            )
-            value = (
-                {"names": list(value) if hasattr(value, "__iter__") else value}
-                if is_names
-                else {"file": value}
-            )
+        value = value if isinstance(value, Mapping) else _shorthand(table, value)
         known = {field.alias or key for key, field in model.model_fields.items()}
         keys = {"file" if key == "data" and "file" not in value else key: item for key, item in value.items()}
         for key in keys:

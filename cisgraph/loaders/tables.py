@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,14 @@ from typing import Any
 import polars as pl
 
 from cisgraph.errors import InputError, examples
-from cisgraph.loaders.containers import as_polars, is_text, parquet_frames, refuse_bad_names, sheet_as_text
+from cisgraph.loaders.containers import (
+    as_polars,
+    is_text,
+    parquet_columns,
+    parquet_frames,
+    refuse_bad_names,
+    sheet_as_text,
+)
 from cisgraph.loaders.delimited import LINE, count_lines, decode, lines_containing, parse_block, read_blocks
 from cisgraph.loaders.layout import Layout, find_layout, fold
 
@@ -73,11 +81,15 @@ class Table:
 
     def find(self, *aliases: str) -> str | None:
         """The column named by the earliest alias, whatever its case, spaces and punctuation."""
-        folded = {fold(column): column for column in reversed(self.columns)}
+        exact, folded = self._spellings
         for alias in aliases:
-            if alias in self.frame or fold(alias) in folded:
-                return alias if alias in self.frame else folded[fold(alias)]
+            if alias in exact or fold(alias) in folded:
+                return alias if alias in exact else folded[fold(alias)]
         return None
+
+    @cached_property
+    def _spellings(self) -> tuple[set[str], dict[str, str]]:
+        return set(self.columns), {fold(column): column for column in reversed(self.columns)}
 
     def require(self, *aliases: str) -> str:
         """As `find`, but the column must exist."""
@@ -216,6 +228,17 @@ class TableReader:
             else:
                 assert table.lines is not None
                 yield replace(table, lines=offsets.gather(table.lines) + line)
+
+    @property
+    def is_text(self) -> bool:
+        return self._layout is not None
+
+    def select(self, columns: list[str]) -> Table:
+        """All rows of some columns of a Parquet file or DataFrame."""
+        if self._frame is not None:
+            return Table(self._frame[columns], self.name)
+        assert self._path is not None
+        return Table(parquet_columns(self._path, columns), self.name)
 
     def read(self) -> Table:
         """All rows."""

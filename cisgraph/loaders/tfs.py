@@ -24,6 +24,8 @@ def read_tf_list(spec: TfsSpec, folder: Path) -> pl.Series:
             *ANY_NAME[3:],
         )
         table = read_table(locate(spec.file, folder), known=known, sheet=spec.sheet, name="the TF list")
+        if not len(table):
+            raise table.error("The TF list is empty.")
         if verdict := table.find("is_tf"):  # Lambert et al.'s table also lists proteins judged not to be TFs
             table = table.filter(~table.text(verdict).str.to_lowercase().is_in(["no", "false", "0"]))
         if len(table) == 1 and not table.has_header:

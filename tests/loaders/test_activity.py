@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from cisgraph.errors import InputError
@@ -52,6 +53,17 @@ def test_every_way_to_place_rows(lab, keys):
 def test_rows_that_cannot_be_placed(lab, keys, message):
     with pytest.raises(InputError, match=message):
         lab.load(activity=keys)
+
+
+def test_a_parquet_matrix_is_read_in_blocks_of_columns(lab):
+    values = np.random.default_rng(0).integers(0, 99, (20_000, 70))
+    frame = pd.DataFrame(
+        values, [f"chr1:{row}-{row + 9}" for row in range(20_000)], ["HSC", *map(str, range(69))]
+    )
+    frame.to_parquet(lab.folder / "a.parquet")
+    study = lab.load(activity={"file": lab.folder / "a.parquet"})
+    np.testing.assert_array_equal(study.activity.values, values)
+    assert study.regions["name"].to_list() == list(frame.index)
 
 
 def test_an_erna_joins_the_region_it_overlaps_most(lab):

@@ -33,6 +33,7 @@ def test_a_table_for_each_population(lab):
     ("text", "message"),
     [
         ("gene logFC PValue\nHBB 1 0.1", "needs a column called 'padj'"),
+        ("gene cluster logFC FDR\nHBB Eryt 1 0.1", "'Eryt', which is no population. Did you mean 'Ery'"),
         ("gene logFC FDR\nHBB 1 12", "line 2: The adjusted p-value 12"),
         ("gene logFC FDR\nFoo 1 0.1", "No row is in the matrix.*'Foo'.*'GATA1'"),
     ],

@@ -97,7 +97,7 @@ def test_broken_matrices(lab, text, message):
 
 def test_ignored_columns_take_no_part(lab):
     study = lab.load(
-        expression={"file": "gene HSC blank Ery\nHBB 1 0 2\nPAX5 3 0 4", "ignore_columns": "blank"}
+        expression={"file": "gene HSC blank Ery\nHBB 1 0 2\nPAX5 3 x 4", "ignore_columns": "blank"}
     )
     assert by_gene(study) == {"HBB": [1, 2], "PAX5": [3, 4]}
 

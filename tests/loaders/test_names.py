@@ -19,5 +19,11 @@ def test_aliases_work_both_ways_and_never_guess(lab):
     assert index.rows(pl.Series(["pu.1", "BSAP", "PAX5", "OF", "SEPTIN2"])).to_list() == [0, 1, 1, None, 2]
 
 
+def test_an_absent_gene_is_not_the_gene_that_its_alias_names(lab):
+    aliases = read_aliases(lab.table("a.tsv", "symbol alias\nTCF7L2 TCF4\nTCF4 E2-2"))
+    index = GeneNames(pl.DataFrame({"name": ["TCF4"]}), aliases)
+    assert index.rows(pl.Series(["TCF7L2", "E2-2"])).to_list() == [None, 0]
+
+
 def test_a_share_is_never_rounded_to_all():
     assert share(99_999, 100_000) == "99,999 of 100,000 (99.9%)"

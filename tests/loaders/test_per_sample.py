@@ -51,6 +51,7 @@ def test_peaks_merge_into_regions_with_their_highest_signal(lab):
         "chr1 100 300 a 9 . 2.5 1 1 5\nchr1 400 600 b 9 . 7 1 1 5\nchr2 1 50 c 9 . 3 1 1 5",
     )
     lab.table("p/Ery_peaks.narrowPeak.gz", "1 250 450 a 9 . 4 1 1 5\n1 600 700 b 9 . 5 1 1 5")
+    lab.table("p/Ery_summits.bed", "1 255 256 a 9")
     study = lab.load(activity={"file": lab.folder / "p"})
     assert study.activity.samples == ["Ery", "HSC"]
     assert by_region(study) == {"chr1:100-600": [4, 7], "chr1:600-700": [5, 0], "chr2:1-50": [0, 3]}
