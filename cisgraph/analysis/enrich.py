@@ -29,14 +29,14 @@ class Enrichment:
     sign: str | None = None
     top: int | None = None
     background: str = "expressed"
-    """Or targets: the genes that have any edge."""
+    """Or annotated: those of them in any set. Or targets: the genes that have any edge."""
     min_size: int = 5
     max_size: int = 2000
     max_fdr: float = 0.05
 
     def __post_init__(self) -> None:
         check_choice("sign", self.sign, (None, "activation", "inhibition", "ambiguous"))
-        check_choice("background", self.background, ("expressed", "targets"))
+        check_choice("background", self.background, ("expressed", "annotated", "targets"))
         if not 1 <= self.min_size <= self.max_size:
             raise SettingsError("min_size must be 1 or more, and no more than max_size.")
         if not 0 <= self.max_fdr <= 1:
@@ -53,9 +53,9 @@ def enrich(
     """A hypergeometric test of each TF's targets in each set, adjusted over the sets of one TF."""
     stored, options = view.run(run), options or Enrichment()
     edges = stored.table("edges").select("tf", "sign", symbol="gene", gene="gene_row")
-    background = (
-        expressed_genes(view, stored) if options.background == "expressed" else edges["gene"].unique()
-    )
+    background = edges["gene"].unique() if options.background == "targets" else expressed_genes(view, stored)
+    if options.background == "annotated":
+        background = background.filter(background.is_in(gene_sets.members["gene"].unique().implode()))
     if tfs:
         edges = edges.filter(pl.col("tf").is_in(named_tfs(view, stored, tfs)))
     if options.sign is not None:
@@ -63,6 +63,7 @@ def enrich(
     in_background = pl.col("gene").is_in(background.implode())
     edges = best_edges(edges.filter(in_background), options.top)
     members = gene_sets.members.filter(in_background)
+    notes = [*gene_sets.notes, *_annotation_bias(stored.table("edges")["gene_row"], members, background)]
     sets = gene_sets.sets.join(members.group_by("set").agg(set_genes=pl.len()), on="set")
     sizes = pl.col("set_genes").cast(pl.Float64)
     sets = sets.filter(sizes.is_between(float(options.min_size), float(options.max_size))).with_row_index()
@@ -81,7 +82,20 @@ def enrich(
         f"Sets tested: {len(sets):,}, for {len(tables):,} TFs, against {len(background):,} genes. "
         f"Results with an fdr of at most {options.max_fdr:g}: {len(table):,}."
     )
-    return Answer(table, [*gene_sets.notes, tested])
+    return Answer(table, [*notes, tested])
+
+
+def _annotation_bias(targets: pl.Series, members: pl.DataFrame, background: pl.Series) -> list[str]:
+    """Where sets cover most genes, a warning if the run's targets are likelier than others to be in any."""
+    annotated = members["gene"].unique()
+    of_background = len(annotated) / max(len(background), 1)
+    of_targets = targets.is_in(annotated.implode()).sum() / max(len(targets), 1)
+    if not 0.5 < of_background < min(of_targets - 0.03, 1):
+        return []
+    return [
+        f"{of_targets:.0%} of the run's edges lead to a gene in some set, but only {of_background:.0%} of the "
+        "background is in one. That alone can make large sets significant: try the background annotated."
+    ]
 
 
 def _test(

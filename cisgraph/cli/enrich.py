@@ -24,8 +24,8 @@ from cisgraph.cli._options import run_option, workspace_argument
 @top_option
 @click.option(
     "--background",
-    type=click.Choice(["expressed", "targets"], case_sensitive=False),
-    help="The expressed genes, or those that have any edge. Default: expressed.",
+    type=click.Choice(["expressed", "annotated", "targets"], case_sensitive=False),
+    help="The expressed genes, those of them in any set, or those with any edge. Default: expressed.",
 )
 @click.option("--min-size", type=int, metavar="N", help="Fewest background genes in a set. Default: 5.")
 @click.option("--max-size", type=int, metavar="N", help="Most background genes in a set. Default: 2000.")

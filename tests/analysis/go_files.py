@@ -12,6 +12,7 @@ namespace: biological_process
 id: GO:0000002
 name: growth, of cells
 alt_id: GO:0000022
+xref: Elsewhere:an id with spaces
 is_a: GO:0000001 ! root
 
 [Term]

@@ -13,16 +13,21 @@ def write_gmt(path, sets):
     return path
 
 
-@pytest.mark.parametrize("options", [{}, {"sign": "activation", "top": 4}, {"background": "targets"}])
+@pytest.mark.parametrize(
+    "options", [{}, {"sign": "activation", "top": 4}, {"background": "targets"}, {"background": "annotated"}]
+)
 def test_results_match_scipy(random_run, tmp_path, options):
     (study, result), rng = random_run, np.random.default_rng(0)
     expression, edges = study["expression"]["data"], result.edges
     background = {gene for gene, means in expression.iterrows() if plain_pattern(list(means)) != "0000"}
-    if "background" in options:
+    if options.get("background") == "targets":
         background = set(edges["gene"])
     if "sign" in options:
         edges = edges[edges["sign"] == "activation"].groupby("tf").head(4)
-    sets = {f"set{size}": set(rng.choice(expression.index, size, False)) for size in range(2, 30, 2)}
+    sets = {f"set{size}": set(rng.choice(expression.index, size, False)) for size in range(2, 20, 2)}
+    if options.get("background") == "annotated":
+        background &= set().union(*sets.values())
+        edges = edges[edges["gene"].isin(background)]
     table = cisgraph.enrich(result.path, gmt=write_gmt(tmp_path / "a.gmt", sets), max_fdr=1, **options)
     sets = {name: genes & background for name, genes in sets.items() if len(genes & background) >= 5}
     expected = {}
@@ -55,3 +60,10 @@ def test_mistakes_are_named(workspace, tmp_path):
     assert "See min_size" in cli("enrich", workspace, "--gmt", gmt).stderr
     assert "no edge from 'GENE1'" in cli("enrich", workspace, "GENE1", "--gmt", gmt).stderr
     assert "no such file" in cli("enrich", workspace, "--gmt", tmp_path / "b.gmt").stderr
+
+
+def test_targets_that_are_better_annotated_than_the_rest_are_pointed_out(random_run, tmp_path):
+    _, result = random_run
+    gmt = write_gmt(tmp_path / "a.gmt", {"targets": set(result.edges["gene"])})
+    assert "background annotated" in cli("enrich", result.path, "--gmt", gmt).stderr
+    assert "That alone" not in cli("enrich", result.path, "--gmt", gmt, "--background", "annotated").stderr

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from cisgraph.analysis.explain.steps import Step, check, counted
+from cisgraph.analysis.explain.steps import Step, check, counted, rounded
 from cisgraph.analysis.explain.subject import Subject
 from cisgraph.analysis.genes import is_silent
 
@@ -56,7 +56,7 @@ def _expressed(subject: Subject, step: str, row: int) -> Step:
     return Step(
         step,
         False,
-        f"{name} is silent: its largest mean in the compared populations is {largest:.3g}, and "
+        f"{name} is silent: its largest mean in the compared populations is {rounded(largest)}, and "
         f"silent_below is {1 if floor is None else floor:g}.",
     )
 

@@ -57,7 +57,7 @@ class FindrAccount:
         subject = self._subject
         if subject.gene is None:
             targets, threshold = int(self._anchors["targets"].sum()), subject.settings["threshold"]
-            above = f"Scores above the threshold of {threshold:g}: {targets:,}."
+            above = f"Its anchors give {counted(targets, 'score')} above the threshold of {threshold:g}."
             yield check("findr_score", targets, above, f"No gene scores above {threshold:g}, the threshold.")
         else:
             yield from self._score_steps(subject.name(subject.gene))

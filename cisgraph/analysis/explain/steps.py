@@ -27,3 +27,8 @@ def until_failure(steps: Iterable[Step]) -> list[Step]:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def rounded(value: float) -> str:
+    """Three digits, but no exponent for a large number."""
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"

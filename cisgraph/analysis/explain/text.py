@@ -5,6 +5,7 @@ import textwrap
 import polars as pl
 
 from cisgraph.analysis.explain.explanation import Explanation
+from cisgraph.analysis.explain.steps import rounded
 
 SHOWN = 5
 """How many regions, anchors and patterns the short form gives."""
@@ -87,7 +88,7 @@ def _cell(value: object) -> str:
         return "yes" if value else "no"
     if isinstance(value, int):
         return f"{value:,}"
-    return f"{value:.3g}" if isinstance(value, float) else "-" if value is None else str(value)
+    return rounded(value) if isinstance(value, float) else "-" if value is None else str(value)
 
 
 def _aligned(table: pl.DataFrame) -> list[str]:

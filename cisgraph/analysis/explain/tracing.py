@@ -8,7 +8,7 @@ from cisgraph.analysis.explain.explanation import Explanation
 from cisgraph.analysis.explain.findr import FindrAccount
 from cisgraph.analysis.explain.regulus import Verdicts, candidate_regions, gene_patterns, regulus_steps
 from cisgraph.analysis.explain.scope import scope_steps
-from cisgraph.analysis.explain.steps import Step, counted, until_failure
+from cisgraph.analysis.explain.steps import Step, counted, rounded, until_failure
 from cisgraph.analysis.explain.subject import Subject
 from cisgraph.analysis.genes import gene_rows
 from cisgraph.analysis.regulator_graph import stored_regulators
@@ -136,7 +136,7 @@ def _about_edge(edge: dict[str, Any], edges: int) -> str:
     fdr = "" if edge.get("fdr") is None else f", with an fdr of {edge['fdr']:.2g}"
     sentences = [
         f"{edge['tf']} {verb} {edge['gene']}, according to {methods}.",
-        f"Its score of {edge['score']:.3g} ranks {edge['rank']:,} of {edges:,}{fdr}.",
+        f"Its score of {rounded(edge['score'])} ranks {edge['rank']:,} of {edges:,}{fdr}.",
     ]
     if edge["sign"] == "ambiguous":
         sentences.append("The evidence gives both signs, so the sign is ambiguous.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from cisgraph.analysis.gene_sets.ontology import Ontology, read_gaf, read_obo
-from cisgraph.analysis.gene_sets.sources import Source, bare, read_fields
+from cisgraph.analysis.gene_sets.sources import Source, bare, read_lines
 from cisgraph.analysis.genes import gene_rows
 from cisgraph.errors import InputError, SettingsError, examples
 from cisgraph.loaders.names import share
@@ -51,8 +51,8 @@ def go_sets(view: View, ontology: Ontology, gaf: Source) -> GeneSets:
 
 
 def _gmt_sets(view: View, source: Source) -> GeneSets:
-    table = read_fields(source, "#")
-    fields = pl.col("fields").list
+    table = read_lines(source, "#")
+    fields = pl.col("line").str.split("\t").list
     lines = table.frame.select(
         set=bare(fields.get(0)),
         name=bare(fields.get(1, null_on_oob=True)).replace("", None),

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from cisgraph.analysis.gene_sets.sources import Source, Text, bare, read_fields, read_source
+from cisgraph.analysis.gene_sets.sources import Source, Text, bare, read_lines, read_source
 from cisgraph.errors import InputError
 
 MOST_DEPTH = 100
 MOST_PAIRS = 50_000_000
 _GAF_COLUMNS = 15
+_USED_TAGS = "id|name|namespace|alt_id|is_a|relationship|is_obsolete|replaced_by"
+_UNUSED_LINE = re.compile(rf"(?m)^(?!(?:{_USED_TAGS}):)\w+:.*")
 
 
 @dataclass(frozen=True)
@@ -87,10 +89,10 @@ def _stanzas(text: Text) -> list[tuple[str, list[tuple[str, str]]]]:
     """Each term's id and its tags and values."""
     import fastobo
 
-    # The header is not needed, and tools write comments there that the parser refuses.
+    # Published files break the grammar in their header, cross-references and the like, which are not needed.
     first = re.search(r"(?m)^\[(Term|Typedef|Instance)\]", text.content)
     start = first.start() if first else len(text.content)
-    stream = io.BytesIO(text.content[start:].encode() + b"\n")
+    stream = io.BytesIO(_UNUSED_LINE.sub("", text.content[start:]).encode() + b"\n")
     try:
         return [
             (str(frame.id), [(clause.raw_tag(), clause.raw_value()) for clause in frame])
@@ -105,16 +107,17 @@ def _stanzas(text: Text) -> list[tuple[str, list[tuple[str, str]]]]:
 
 def read_gaf(source: Source) -> pl.DataFrame:
     """id, symbol, term and negated, from GAF 1.0 to 2.2."""
-    table = read_fields(source, "!")
+    table = read_lines(source, "!")
     if not len(table):
         raise table.error("There is no annotation here. A GAF file, such as goa_human.gaf, is needed.")
-    counts = table.frame["fields"].list.len()
+    counts = table.frame["line"].str.count_matches("\t", literal=True) + 1
     table.refuse(
         counts < _GAF_COLUMNS, "A GAF line has 15 to 17 fields between tabs, and this has {}.", counts
     )
-    gene_id, symbol, qualifier, term = (bare(pl.col("fields").list.get(column)) for column in range(1, 5))
+    fields = table.frame["line"].str.split_exact("\t", 4).struct.unnest()
+    gene_id, symbol, qualifier, term = (bare(pl.nth(column)) for column in range(1, 5))
     negated = qualifier.str.contains(r"(?i)(^|\|)\s*NOT\s*(\||$)")
-    annotations = table.frame.select(id=gene_id, symbol=symbol, term=term.str.to_uppercase(), negated=negated)
+    annotations = fields.select(id=gene_id, symbol=symbol, term=term.str.to_uppercase(), negated=negated)
     terms = annotations["term"]
     table.refuse(~terms.str.contains(r"^\w+:\w+$"), "{} is no term's id, such as GO:0030183.", terms)
     return annotations.unique(maintain_order=True)

@@ -27,12 +27,12 @@ def read_source(source: Source) -> Text:
     return Text(str(source), decode(b"".join(read_blocks(Path(source).expanduser())), str(source)))
 
 
-def read_fields(source: Source, comment: str) -> Table:
-    """The lines that are neither empty nor comments, in one column of lists: fields."""
+def read_lines(source: Source, comment: str) -> Table:
+    """The lines that are neither empty nor comments, in the column line."""
     text = read_source(source)
-    lines = pl.DataFrame({"line": text.content.split("\n")}).with_row_index(offset=1)
+    lines = pl.Series("line", [text.content]).str.split("\n").explode().to_frame().with_row_index(offset=1)
     lines = lines.filter(~pl.col("line").str.contains(rf'^\s*$|^"?{comment}'))
-    return Table(lines.select(fields=pl.col("line").str.split("\t")), text.name, lines["index"])
+    return Table(lines.select("line"), text.name, lines["index"])
 
 
 def bare(cell: pl.Expr) -> pl.Expr:

@@ -1,6 +1,6 @@
 """Enrichment of TFs' targets."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, ConfigDict, Field
@@ -16,13 +16,15 @@ class EnrichmentQuestion(BaseModel):
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
-    tfs: list[str] | None = Field(None, max_length=10_000, description="Default: all.")
+    tfs: list[Annotated[str, Field(max_length=300)]] | None = Field(
+        None, max_length=10_000, description="Default: all."
+    )
     gmt: str | None = Field(None, min_length=1, description="The file's text.")
     obo: str | None = Field(None, min_length=1, description="The file's text.")
     gaf: str | None = Field(None, min_length=1, description="The file's text.")
     sign: Literal["activation", "inhibition", "ambiguous"] | None = None
     top: int | None = Field(None, ge=1, le=10**6)
-    background: Literal["expressed", "targets"] | None = None
+    background: Literal["expressed", "annotated", "targets"] | None = None
     min_size: int | None = Field(None, ge=1, le=10**6)
     max_size: int | None = Field(None, ge=1, le=10**6)
     max_fdr: float | None = Field(None, ge=0, le=1)
