@@ -8,7 +8,7 @@ from cisgraph.loaders.tables import MISSING, Table
 
 TF = ("tf", "source_genesymbol", "tf_symbol", "tf_name", "transcription_factor", "regulator",
       "regulatoryGene", "entitya", "source", "factor", "from", "gene1")  # fmt: skip
-GENE = ("target_genesymbol", "target", "target_gene", "target_symbol", "entityb", "gene", "tg", "to", "gene2")
+GENE = ("target_genesymbol", "target", "target_gene", "target_symbol", "entityb", "gene", "to", "gene2")
 SIGN = ("sign", "mor", "mode", "mode_of_regulation", "regulation", "effect", "interaction", "direction")
 SCORE = ("score", "importance", "weight", "edge_weight", "coef_abs", "probability", "prob")
 KNOWN = (*TF, *GENE, *SIGN, *SCORE)
@@ -36,7 +36,7 @@ def read_pairs(table: Table, confidence: str = "ABCDE") -> tuple[pl.DataFrame, l
             table = table.filter(levels.str.contains_any(list(confidence.upper())))
             notes.append(f"Kept the {len(table):,} rows of confidence {', '.join(confidence.upper())}.")
     if table.has_header:
-        tf, gene = table.require(*TF), table.require(*GENE)
+        tf, gene = table.require(*TF), table.find(*GENE) or table.require("target")
     elif len(table.columns) >= 2:
         tf, gene = table.columns[:2]
     else:

@@ -20,6 +20,8 @@ from cisgraph.inference.ranking.sites import PRIOR_TFS, WeighedSites
 
 COHERENCE_POWER = 3
 NEGATIVE_SHARE = 0.5
+FEW_SAMPLES, MOST_COVARIATION_POWER = 16, 3
+"""Past a few samples, a correlation counts in proportion to their number."""
 FINDR_SHARE = 0.8
 
 Signed = tuple[NDArray[np.uint32], NDArray[np.uint16]]
@@ -72,11 +74,12 @@ class Scorer:
         regions, cost = (matrix[cell].astype(np.float32) for matrix in signed)
         deviation = network.regulus.deviation if network.regulus else 0
         excess = self.correlation(donor, gene) - self._usual[gene]
+        power = min(max(len(network.study.expression.samples) / FEW_SAMPLES, 1), MOST_COVARIATION_POWER)
         findr = np.nan_to_num(network.findr.scores_of(donor, gene)) if network.findr else np.zeros(len(tf))
         parts = {
             "binding": where_bound(1 + self._relative[cell]),
             "coherence": where_bound(np.exp(COHERENCE_POWER * self._mates[cell])),
-            "covariation": np.exp(np.maximum(excess, -NEGATIVE_SHARE * excess)),
+            "covariation": np.exp(power * np.maximum(excess, -NEGATIVE_SHARE * excess)),
             "region_covariation": where_bound(covarying[cell] / sites.sums[cell]),
             "fit": where_bound(np.where(regions > 0, regions**0.25 * (2 - cost / (deviation + 1)), 1)),
             "findr_weight": 1 / (1 - FINDR_SHARE * findr),

@@ -76,7 +76,7 @@ class WeighedSites:
 
 def tss_distances(candidates: Candidates, max_distance: int) -> Floats:
     """Each link's distance to its gene's TSS."""
-    distance = pl.when(pl.col("distance") <= max_distance).then("tss_distance").otherwise(IMPORTED_DISTANCE)
+    distance = pl.when(pl.col("distance") <= max_distance).then("tss_distance").fill_null(IMPORTED_DISTANCE)
     return candidates.links.select(distance.cast(pl.Float32)).to_series().to_numpy()
 
 
