@@ -90,10 +90,10 @@ def _annotation_bias(targets: pl.Series, members: pl.DataFrame, background: pl.S
     annotated = members["gene"].unique()
     of_background = len(annotated) / max(len(background), 1)
     of_targets = targets.is_in(annotated.implode()).sum() / max(len(targets), 1)
-    if not 0.5 < of_background < min(of_targets - 0.03, 1):
+    if not 0.5 < of_background < of_targets - 0.03:
         return []
     return [
-        f"{of_targets:.0%} of the run's edges lead to a gene in some set, but only {of_background:.0%} of the "
+        f"{of_targets:.0%} of the edges lead to a gene in some set, but only {of_background:.0%} of the "
         "background is in one. That alone can make large sets significant: try the background annotated."
     ]
 
