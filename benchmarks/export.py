@@ -46,7 +46,8 @@ def count_lines(path: Path) -> int:
 def against_dump(workspace: Path, path: Path) -> None:
     print(f"| N-Quads | Triples | Seconds | µs per triple | Over the dump (target: {TARGET} at most) |")
     print("|---|---|---|---|---|")
-    writers = {"Oxigraph's dump": dump, "export": export, "export --lean": partial(export, lean=True)}
+    writers: dict[str, Callable[[Path, Path], None]] = {"Oxigraph's dump": dump, "export": export}
+    writers["export --lean"] = partial(export, lean=True)
     costs = []
     for name, write in writers.items():
         taken, triples = seconds(partial(write, workspace, path)), count_lines(path)

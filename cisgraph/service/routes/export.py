@@ -19,6 +19,8 @@ from cisgraph.service.dependencies import CurrentView, RunName
 
 MOST_DOWNLOADS = 4
 _CHUNK_BYTES = 1 << 20
+_GZIP = "application/gzip"
+_MEDIA_TYPES = [*(each.media_type for each in FORMATS.values()), _GZIP]
 Names = Annotated[list[str] | None, Query(description="Repeat it, or separate values with commas.")]
 
 router = APIRouter(tags=["export"])
@@ -81,7 +83,7 @@ async def _download(request: Request, _: CurrentView) -> AsyncIterator[_Download
 @router.get(
     "/export",
     response_class=StreamingResponse,
-    responses={200: {"content": {each.media_type: {} for each in FORMATS.values()}}},
+    responses={200: {"content": {name: {} for name in _MEDIA_TYPES}}},
 )
 def export(
     view: CurrentView,
@@ -104,7 +106,7 @@ def export(
     name = re.sub(r"[^A-Za-z0-9_.-]+", "_", "-".join(filter(None, words))) + prepared.format.suffix
     return StreamingResponse(
         download.chunks(prepared, gzip),
-        media_type="application/gzip" if gzip else prepared.format.media_type,
+        media_type=_GZIP if gzip else prepared.format.media_type,
         headers={"Content-Disposition": f'attachment; filename="{name}{".gz" * gzip}"'},
     )
 
