@@ -89,7 +89,7 @@ def _annotation_bias(targets: pl.Series, members: pl.DataFrame, background: pl.S
     """Where sets cover most genes, a warning if the run's targets are likelier than others to be in any."""
     annotated = members["gene"].unique()
     of_background = len(annotated) / max(len(background), 1)
-    of_targets = targets.is_in(annotated.implode()).sum() / max(len(targets), 1)
+    of_targets = int(targets.is_in(annotated.implode()).sum()) / max(len(targets), 1)
     if not 0.5 < of_background < of_targets - 0.03:
         return []
     return [

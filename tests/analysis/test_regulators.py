@@ -127,3 +127,12 @@ def test_a_run_without_edges_gives_empty_answers(tmp_path):
 def test_wrong_options_are_named(workspace, options, message):
     with pytest.raises(CisgraphError, match=message):
         cisgraph.regulators(workspace, store=False, **options)
+
+
+def test_a_workspace_that_refuses_writing_still_answers(own_workspace, monkeypatch):
+    def refuse(*_, **__):
+        raise PermissionError(13, "Permission denied")
+
+    monkeypatch.setattr("cisgraph.workspace.locks.exclusive", refuse)
+    table = cisgraph.regulators(own_workspace)
+    assert len(table) and "not in the graph" in table.attrs["notes"][-1]
