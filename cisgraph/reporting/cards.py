@@ -38,6 +38,11 @@ class Stat:
     label: str
     href: str | None = None
 
+    @classmethod
+    def of(cls, count: int, label: str, href: str | None = None) -> "Stat":
+        """A count. The label's "(s)" is a plural ending."""
+        return cls(f"{count:,}", label.replace("(s)", "" if count == 1 else "s"), href)
+
 
 def figure(title: str, drawing: Markup, caption: str = "", *, wide: bool = False) -> Card:
     return Card(title, drawing, caption, wide, is_figure=True)
@@ -67,6 +72,8 @@ def table(
     """
     if rows.is_empty():
         return Markup('<p class="empty">{}</p>').format(empty)
+    if "fold_enrichment" in rows and "fdr" in rows:  # It must not pass for an edge's.
+        rows = rows.rename({"fdr": "enrichment_fdr"})
     if shown is None:
         shown = [name for name in rows.columns if not name.endswith("_row")]
     if "why" in shown and links.edge("", ""):

@@ -19,7 +19,7 @@ _HEADINGS = {
     "found": ("Name", ""),
     "passed": ("Result", ""),
     "score": ("Score", MEANINGS["score"]),
-    "fdr": ("FDR", "False discovery rate."),
+    "fdr": ("FDR", f"False discovery rate. {MEANINGS['fdr']}"),
     "sign_confidence": ("Sign conf.", MEANINGS["sign_confidence"]),
     "findr_score": ("Findr", "Findr's score, from 0 to 1."),
     "regions": ("Regions", "Regions near the gene, bound by the TF, that Regulus signs."),
@@ -38,6 +38,11 @@ _HEADINGS = {
     "tss_distance": ("To TSS", "The gap between the region and the gene's start."),
     "cost": ("Cost", "How far the three patterns are from the constraint table. 0 is a perfect fit."),
     "of": ("Out of", ""),
+    "binding_support": ("Bound", "Whether the TF has a site in a region near the gene."),
+    "enrichment_fdr": (
+        "Enrichment FDR",
+        "Of the overlap, taking the edges as given. It does not test the edges.",
+    ),
     "llr": ("LLR", "Log likelihood ratio."),
     "gene_id": ("Gene id", ""),
     "go_terms": ("GO terms", ""),
@@ -102,6 +107,7 @@ _WRITERS: dict[str, Callable[[Any, Row, NoLinks], str]] = {
     "method": lambda name, *_: _METHODS.get(name, name),
     "share_kept": _share,
     "found": lambda name, row, links: link(name, links.to(f"/{row['kind']}", name)),
+    "biotype": lambda name, *_: name.replace("_", " "),
     "step": lambda name, *_: in_words(name),
     "kind": lambda kind, *_: "TF" if kind == "tf" else kind,
     "passed": lambda passed, *_: Markup('<span class="verdict {0}">{0}</span>').format(
@@ -111,6 +117,9 @@ _WRITERS: dict[str, Callable[[Any, Row, NoLinks], str]] = {
     **dict.fromkeys(("sign", "first_sign", "second_sign"), lambda name, *_: sign(name)),
     **dict.fromkeys(("coverage", "specificity"), lambda share, *_: percent(share / 100)),
     **dict.fromkeys(("top_tenth", "middle_tenth", "bottom_tenth"), lambda share, *_: percent(share)),
+    **dict.fromkeys(
+        ("pvalue", "enrichment_fdr"), lambda chance, *_: number(chance) if chance >= 1e-300 else "<1e−300"
+    ),
     **dict.fromkeys(("distance", "tss_distance"), lambda length, *_: bases(length)),
     **dict.fromkeys(
         ("pattern", "tf_pattern", "gene_pattern", "region_pattern"),

@@ -15,6 +15,8 @@ from cisgraph.reporting.source import Source
 from cisgraph.reporting.topics import confidence, evaluation, findr, inputs, methods, network, regulators
 from cisgraph.workspace.view import View
 
+_EDGE = "An edge says that a transcription factor (TF) may activate or inhibit a gene."
+
 
 def save_report(view: View, target: Path | None = None, run: str | None = None, top: int = EDGES) -> Path:
     """Write the report, by default as report-RUN.html in the workspace."""
@@ -66,7 +68,7 @@ def _sections(source: Source, edges: int) -> list[Section]:
         Section("Inputs", inputs.checks(source)),
         Section("The network", filtering),
         Section("Key regulators", key, regulators.rule(source, options)),
-        Section("Edges", [network.best_edges(source, edges), *confidence.cards(source)]),
+        Section("Edges", [network.best_edges(source, edges), *confidence.cards(source)], _EDGE),
         *([Section("Findr", findr.diagnostics(source, 2000))] if source.has_findr else []),
         *evaluation.stored(source),
         Section("Methods", methods.cards(source)),

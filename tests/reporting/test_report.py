@@ -22,7 +22,7 @@ def test_it_has_every_part(html):
         "Expression: sample PCA", "Activity: sample PCA", "Match rates", "What each step kept",
         "Regulators per gene, before and after filtering", "Key regulators of the largest patterns",
         "Key regulators", "Best-ranked edges", "False discovery rate", "Swapped-anchor control",
-        "Pattern sizes", "Methods",
+        "Pattern sizes", "What was done",
     }  # fmt: skip
     assert parts <= set(titles(html))
     assert "Specificity (% of the TF" in html and "Lift" not in titles(html)
@@ -55,6 +55,17 @@ def test_a_saved_evaluation_is_included(simulation, own_workspace):
     html = cisgraph.report(own_workspace).read_text("utf-8")
     assert "Against planted.tsv" in html
     assert {"Lift", "Precision and recall", "Are the signs right?"} <= set(titles(html))
+
+
+def test_the_stored_rule_and_annotation_are_shown(own_workspace, tmp_path):
+    obo, gaf = tmp_path / "go.obo", tmp_path / "go.gaf"
+    obo.write_text("format-version: 1.2\n\n[Term]\nid: GO:0000001\nname: simulated process\n")
+    cells = ["DB", "X1", "TF1", "involved_in", "GO:0000001", "REF:1", "IDA", "", "P", "", "", "protein"]
+    gaf.write_text("!gaf-version: 2.2\n" + "\t".join([*cells, "taxon:1", "20200101", "DB", "", ""]) + "\n")
+    options = ["--coverage", "1", "--go", "GO:0000001", "--obo", str(obo), "--gaf", str(gaf)]
+    assert CliRunner().invoke(main, ["regulators", str(own_workspace), *options]).exit_code == 0
+    html = cisgraph.report(own_workspace).read_text("utf-8")
+    assert "they reach 1% and 0%" in html and "GO:0000001" in html.partition("<h3>Annotation")[2]
 
 
 def test_top_limits_the_edges(workspace, tmp_path):

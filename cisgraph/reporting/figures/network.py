@@ -12,7 +12,7 @@ from cisgraph.reporting.figures.palette import ACCENT, INK, MUTED, PAPER, SIGNS
 from cisgraph.reporting.figures.patterns import glyph, glyph_width
 
 Position = tuple[float, float]
-_LABEL_WIDTH = 100
+_LABEL_WIDTH, _GAP = 100, 17
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def tfs_to_patterns(tfs: Sequence[Node], patterns: Sequence[Node], links: Sequen
     sides = [[link for link in links if (link.sign == "activation") == is_left] for is_left in (True, False)]
     rows = max(len({link.source for link in side}) for side in sides)
     parts, top = svg.legend(svg.sign_legend(link.sign for link in links), 8, svg.FULL)
-    height, middle = max(rows * 18, len(patterns) * 40), svg.FULL / 2
+    height, middle = max(rows * _GAP * 1.1, len(patterns) * 40), svg.FULL / 2
     at = {node.name: top + (index + 0.5) * height / len(patterns) for index, node in enumerate(patterns)}
     half = max(glyph_width(n.name, 18) + svg.text_width(n.name + n.note) + 44 for n in patterns) / 2
     nodes = {node.name: node for node in tfs}
@@ -91,8 +91,9 @@ def tfs_to_patterns(tfs: Sequence[Node], patterns: Sequence[Node], links: Sequen
         reached: dict[str, list[float]] = {}
         for link in side:
             reached.setdefault(link.source, []).append(at[link.target])
-        order = sorted(reached, key=lambda name: fmean(reached[name]))
-        ys = {name: top + (index + 0.5) * height / len(order) for index, name in enumerate(order)}
+        ys = _spread(
+            {name: fmean(each) for name, each in reached.items()}, top + _GAP / 2, top + height - _GAP / 2
+        )
         x, port = middle + direction * (middle - 120), middle + direction * (half + 4)
         for link in side:
             rivals = sorted(ys[other.source] for other in side if other.target == link.target)
@@ -110,6 +111,19 @@ def tfs_to_patterns(tfs: Sequence[Node], patterns: Sequence[Node], links: Sequen
     return svg.drawing(svg.FULL, top + height + 6, "Key regulators of each pattern", parts)
 
 
+def _spread(wanted: dict[str, float], low: float, high: float) -> dict[str, float]:
+    """Places between low and high, in the wanted order and near the wanted places, at least a gap apart."""
+    order, places = sorted(wanted, key=wanted.__getitem__), []
+    blocks: list[list[float]] = []
+    for rank, name in enumerate(order):  # Pool neighbours that would be too close, around their mean.
+        blocks.append([wanted[name] - rank * _GAP])
+        while len(blocks) > 1 and fmean(blocks[-2]) > fmean(blocks[-1]):
+            blocks[-2:] = [blocks[-2] + blocks[-1]]
+    for block in blocks:
+        places += [min(max(fmean(block), low), high - (len(order) - 1) * _GAP)] * len(block)
+    return {name: place + rank * _GAP for rank, (name, place) in enumerate(zip(order, places, strict=True))}
+
+
 def _pattern_node(node: Node, x: float, y: float, width: float) -> Markup:
     return svg.mark(
         svg.rect(x, y - 15, width, 30, "#f3f6f8", rx=6, stroke="#d5dbe3"),
@@ -122,7 +136,7 @@ def _pattern_node(node: Node, x: float, y: float, width: float) -> Markup:
 
 
 def _arrow(link: Link, path: str, end: Position, angle: float, *, faint: bool) -> Markup:
-    colour, width = SIGNS[link.sign], 0.9 if faint else 1 + 1.6 * link.weight
+    colour, width = SIGNS[link.sign], 0.9 if faint else 0.9 + 1.5 * link.weight
     size = 2.2 + width * 0.7
     dashes = "5 3" if link.sign == "ambiguous" else None
     stem = svg.element(

@@ -51,7 +51,7 @@ def scatter(
         plot.parts.append(
             svg.element("polyline", points=corners, fill="none", stroke=MUTED, stroke_dasharray="4 3")
         )
-    radius = 5 if len(dots) <= 60 else 3.8 if len(dots) <= 400 else 2.8
+    radius = 4.6 if len(dots) <= 120 else 3.6 if len(dots) <= 400 else 2.8
     for dot in reversed(dots):
         across, down = plot.x(dot.x), plot.y(dot.y)
         if dot.sign:

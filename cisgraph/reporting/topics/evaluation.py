@@ -106,8 +106,8 @@ def _signs(signs: pl.DataFrame) -> Card | None:
     ]
     first = rows.row(0, named=True)
     caption = (
-        f"On the edges that both sides sign. One sign for all scores 0.5. {percent(first['agreement'])} of "
-        f"signs agree, and always answering activation would get {percent(first['activation_share'])}."
+        f"On the edges that both sides sign; guessing gets 0.5. Of all of them {percent(first['agreement'])} "
+        f"agree, where always answering activation would get {percent(first['activation_share'])}."
     )
     return figure("Are the signs right?", intervals(estimates, "Balanced accuracy", chance=0.5), caption)
 
@@ -115,7 +115,7 @@ def _signs(signs: pl.DataFrame) -> Card | None:
 def _per_tf(source: Source, tfs: pl.DataFrame) -> Card:
     rows = tfs.filter(ranking="score")
     body = table(
-        rows.head(_MOST_TFS), source.links, ("tf", "edges", "known", "fold_enrichment", "pvalue", "fdr")
+        rows.head(_MOST_TFS), source.links, ("tf", "edges", "known", "fold_enrichment", "enrichment_fdr")
     )
     return Card("Enrichment per TF", body, first_of(_MOST_TFS, len(rows), "TFs"))
 

@@ -11,6 +11,7 @@ from cisgraph.reporting.columns import plain
 from cisgraph.reporting.numbers import bases, counted
 from cisgraph.reporting.source import Source
 from cisgraph.reporting.topics.inputs import input_files
+from cisgraph.reporting.topics.network import confident_edges
 from cisgraph.settings import FILE_SETTINGS, SECTIONS, Settings
 
 _UNITS = {
@@ -29,7 +30,7 @@ _FORMS = {"A": "binary or continuous, whichever was better", "B": "binary", "C":
 
 def cards(source: Source) -> list[Card]:
     text = Markup().join(Markup('<p class="paragraph">{}</p>').format(each) for each in paragraphs(source))
-    return [Card("Methods", text, wide=True), _settings(source), input_files(source)]
+    return [Card("What was done", text, wide=True), _settings(source), input_files(source)]
 
 
 def paragraphs(source: Source) -> list[str]:
@@ -125,8 +126,7 @@ def _findr(source: Source) -> list[str]:
 
 
 def _edges(source: Source) -> list[str]:
-    counts, edges = source.counts, source.edges
-    passing = edges.filter(pl.col("fdr") <= 0.1).height
+    counts, passing = source.counts, confident_edges(source)
     return [
         f"This gave {counted(counts['edges'], 'edge')}: {counts['activation']:,} activating, "
         f"{counts['inhibition']:,} inhibiting and {counts['ambiguous']:,} with both signs.",

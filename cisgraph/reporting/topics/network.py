@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from cisgraph.reporting import columns
 from cisgraph.reporting.cards import Card, Stat, figure, first_of, message, notes, table
+from cisgraph.reporting.figures import svg
 from cisgraph.reporting.figures.bars import Bar, bars, histogram
 from cisgraph.reporting.figures.palette import ACCENT, RULE, SIGNS
 from cisgraph.reporting.numbers import counted, number
@@ -15,10 +16,10 @@ from cisgraph.reporting.source import Source, once_per_run
 
 EDGE_COLUMNS = (
     "tf", "sign", "gene", "score", "fdr", "sign_confidence", "method", "findr_score", "regions",
-    "tf_pattern", "gene_pattern", "why",
+    "binding_support", "tf_pattern", "gene_pattern", "why",
 )  # fmt: skip
 SIGN_COUNTS = [(pl.col("sign") == sign).sum().alias(sign) for sign in SIGNS]
-_MOST_BINS = 45
+_BARS, _MOST_BINS = 14, 45
 
 
 def description(source: Source) -> str:
@@ -36,30 +37,41 @@ def description(source: Source) -> str:
 def headline(source: Source) -> list[Stat]:
     edges, to = source.edges, source.links.to
     return [
-        Stat(number(len(edges)), "edges", to("/edges")),
+        Stat.of(len(edges), "edge(s)", to("/edges")),
         *(
             Stat(number(source.counts[sign]), columns.sign(sign), to("/edges", sign=sign))
             for sign in SIGNS
             if source.counts[sign] or sign != "ambiguous"
         ),
-        Stat(number(edges["tf_row"].n_unique()), "TFs with targets", to("/tfs")),
-        Stat(number(edges["gene_row"].n_unique()), "target genes"),
+        Stat.of(edges["tf_row"].n_unique(), "TF(s) with targets", to("/tfs")),
+        Stat.of(edges["gene_row"].n_unique(), "target gene(s)"),
     ]
 
 
 def edge_columns(source: Source, *without: str) -> list[str]:
     """The columns worth showing of a run's edges."""
-    both = bool(source.run.populations) and source.has_findr
-    hidden = {*without, *(() if both else ["method"]), *(() if source.run.populations else ["regions"])}
-    return [name for name in EDGE_COLUMNS if name not in hidden]
+    regulus, findr = bool(source.run.populations), source.has_findr
+    applies = {"method": regulus and findr, "regions": regulus, "binding_support": findr}
+    return [name for name in EDGE_COLUMNS if name not in without and applies.get(name, True)]
+
+
+def confident_edges(source: Source) -> int:
+    """How many edges have a false discovery rate of 10% or less."""
+    return int((source.edges["fdr"] <= 0.1).sum())
 
 
 def best_edges(source: Source, most: int) -> Card:
     edges = source.edges
     body = table(edges.head(most), source.links, edge_columns(source), empty="This run found no edges.")
-    caption = first_of(most, len(edges), "edges") + "An edge is a hypothesis to test, not a finding."
+    caption = first_of(most, len(edges), "edges")
+    caption += f"Edges with a false discovery rate of 10% or less: {confident_edges(source):,}. "
+    caption += "An edge is a hypothesis to test."
     return Card(
-        "Best-ranked edges", body, caption, wide=True, actions={"All edges": source.links.to("/edges")}
+        "Best-ranked edges",
+        body,
+        caption if len(edges) else "",
+        wide=True,
+        actions={"All edges": source.links.to("/edges")},
     )
 
 
@@ -77,10 +89,10 @@ def steps(source: Source) -> Card:
     return Card("What each step kept", table(pl.DataFrame(rows), source.links), wide=True)
 
 
-def run_notes(source: Source, *, wide: bool = False) -> Card | None:
+def run_notes(source: Source) -> Card | None:
     read = set(source.view.study.record["fields"]["notes"])
     own = [note for note in source.run.record["summary"]["notes"] if note not in read]
-    return notes("Notes on this run", own, wide=wide)
+    return notes("Notes on this run", own)
 
 
 def reading_patterns(source: Source) -> str:
@@ -90,7 +102,7 @@ def reading_patterns(source: Source) -> str:
     )
 
 
-def pattern_sizes(source: Source, most: int = 14) -> Card | None:
+def pattern_sizes(source: Source, most: int = _BARS) -> Card | None:
     if not source.run.populations:
         return None
     variable = source.run.table("gene_patterns").filter(pl.col("pattern").str.contains("^[1-4]"))
@@ -111,16 +123,16 @@ def busiest_tfs(
     source: Source,
     edges: pl.DataFrame | None = None,
     title: str = "TFs with the most targets",
-    most: int = 14,
+    width: float = svg.HALF,
 ) -> Card:
     """Among some edges, or all of the run's."""
     counts = (source.edges if edges is None else edges).group_by("tf").agg(*SIGN_COUNTS, targets=pl.len())
     counts = counts.sort("targets", "tf", descending=[True, False])
     if counts.is_empty():
         return message(title, "No TF has a target.")
-    rows = [sign_bar(row["tf"], row, source.links.tf(row["tf"])) for row in counts.head(most).to_dicts()]
-    caption = first_of(most, len(counts), "TFs", "first") + "Many targets need not make a key regulator."
-    return figure(title, bars(rows, "Targets", SIGNS), caption)
+    rows = [sign_bar(row["tf"], row, source.links.tf(row["tf"])) for row in counts.head(_BARS).to_dicts()]
+    caption = first_of(_BARS, len(counts), "TFs", "first") + "Many targets need not make a key regulator."
+    return figure(title, bars(rows, "Targets", SIGNS, width), caption)
 
 
 @once_per_run

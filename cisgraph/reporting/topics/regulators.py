@@ -14,14 +14,14 @@ from cisgraph.reporting.numbers import counted, number
 from cisgraph.reporting.source import Source, once_per_run
 
 _COLUMNS = (
-    "tf", "sign", "pattern", "highest_in", "targets", "coverage", "specificity", "fold_enrichment", "fdr",
-    "tf_pattern", "annotation_score",
+    "tf", "sign", "pattern", "highest_in", "targets", "coverage", "specificity", "fold_enrichment",
+    "enrichment_fdr", "tf_pattern", "annotation_score",
 )  # fmt: skip
 _FINDR_COLUMNS = (
     "tf", "sign", "targets", "activated", "inhibited", "mean_score", "anchor", "anchor_pvalue",
     "swapped_targets", "shared_targets", "annotation_score",
 )  # fmt: skip
-_MOST_POINTS = 1500
+_MOST_POINTS, _FEW_GENES = 1500, 10
 
 
 @once_per_run
@@ -104,9 +104,11 @@ def pattern_network(source: Source, scores: pl.DataFrame, patterns: int = 10, tf
         links,
     )
     caption = (
-        f"Up to {tfs} key regulators, by enrichment, of each of the {len(sizes)} largest patterns that have "
+        f"Up to {tfs} key regulators, by enrichment, of each of the largest patterns that have "
         f"any. A thicker line covers more of its pattern. Digits are {', '.join(source.run.populations)}."
     )
+    if sizes["pattern_genes"].top_k(1).item() < _FEW_GENES:
+        caption += " Patterns with so few genes say little: compare fewer populations, or go by the edges."
     return figure(title, drawing, caption, wide=True)
 
 
@@ -138,11 +140,12 @@ def coverage_against_specificity(source: Source, rows: pl.DataFrame, title: str)
 
 
 def largest_patterns(source: Source, scores: pl.DataFrame, most: int) -> list[Card]:
-    """Coverage against specificity for each of the largest patterns that have a key regulator."""
+    """Coverage against specificity for each of the largest variable patterns."""
     if not source.run.populations:
         return []
     cards = []
-    for name, highest in leading(scores, most, 1).select("pattern", "highest_in").rows():
+    variable = scores.select("pattern", "highest_in").drop_nulls().unique(maintain_order=True)
+    for name, highest in variable.head(most).rows():
         title = f"Pattern {name}, highest in {highest.replace(',', ', ')}"
         cards.append(coverage_against_specificity(source, scores.filter(pattern=name), title))
     return cards

@@ -7,6 +7,7 @@ from fastapi import Query, Response
 
 from cisgraph.reporting import columns
 from cisgraph.reporting.cards import Section, Stat
+from cisgraph.reporting.figures import svg
 from cisgraph.reporting.figures.palette import SIGNS
 from cisgraph.reporting.numbers import counted, number
 from cisgraph.reporting.topics import network
@@ -89,7 +90,7 @@ def active_network(
     download = visit.links.to("/api/active", population=population, min_level=min_level, format="tsv")
     shown = ("tf", "sign", "gene", "score", "regions", "tf_level", "gene_level", "why")
     cards = [
-        network.busiest_tfs(visit, edges, f"TFs with the most targets in {population}"),
+        network.busiest_tfs(visit, edges, f"TFs with the most targets in {population}", svg.FULL),
         paged(
             visit,
             counted(len(edges), "active edge"),
@@ -110,7 +111,7 @@ def active_network(
             Stat(number(edges.filter(pl.col("sign") == sign).height), columns.sign(sign))
             for sign in ("activation", "inhibition")
         ),
-        Stat(number(edges["tf"].n_unique()), "TFs"),
+        Stat.of(edges["tf"].n_unique(), "TF(s)"),
     ]
     lead = (
         "The edges whose TF and region are on in this population, and whose gene responds: an activated "

@@ -12,21 +12,21 @@ from cisgraph.reporting.cards import Card, Section, Stat, figure, first_of, tabl
 from cisgraph.reporting.figures.axes import Axis
 from cisgraph.reporting.figures.palette import ACCENT, RULE, series
 from cisgraph.reporting.figures.profile import profile_lines
-from cisgraph.reporting.figures.scatter import Curve, Point, scatter
+from cisgraph.reporting.figures.scatter import Curve
 from cisgraph.reporting.numbers import counted, number
 from cisgraph.reporting.topics import findr
-from cisgraph.reporting.topics.inputs import colouring, log_values
 from cisgraph.service.lookup.edges import evidence
 from cisgraph.service.lookup.names import gene_row, region_row
 from cisgraph.service.pages.forms import Field, form
 from cisgraph.service.pages.frame import Page, Visit, Visiting, page_router, templates
 from cisgraph.service.pages.loci import gene_locus
+from cisgraph.service.pages.profiles import Measured, anchor_scatter, sample_scatter
 
 if TYPE_CHECKING:
     from cisgraph.analysis.explain import Explanation
 
 router = page_router()
-_MOST_REGIONS, _MOST_TESTS, _MOST_SAMPLES = 12, 25, 2000
+_MOST_REGIONS, _MOST_TESTS = 12, 25
 
 
 @router.get("/edge")
@@ -49,7 +49,7 @@ def explanation(visit: Visiting, tf: str | None = None, gene: str | None = None)
         )
     found = explain(visit.view, tf, gene, visit.run.name)
     cards = [
-        _profiles(visit, found),
+        _profiles(visit, found) or anchor_scatter(visit, found.tf),
         _samples(visit, found),
         _locus(visit, found),
         _verdicts(visit, found),
@@ -128,21 +128,8 @@ def _samples(visit: Visit, found: "Explanation") -> Card | None:
     names = visit.view.study.table("genes")["name"]
     if found.gene is None or found.tf not in names or found.gene not in names:
         return None
-    matrix = visit.view.study.matrix(
-        "expression", [gene_row(visit.view, each) for each in (found.tf, found.gene)]
-    )
-    xs, ys = log_values(matrix).tolist()
-    group, legend = colouring(visit, matrix.samples)
-    dots = [
-        Point(x, y, legend.get(group[sample], ACCENT), sample if len(xs) <= 20 else None, sample)
-        for sample, x, y in list(zip(matrix.samples, xs, ys, strict=True))[:: len(xs) // _MOST_SAMPLES + 1]
-    ]
-    x, y = Axis.over(f"{found.tf} (log2)", xs), Axis.over(f"{found.gene} (log2)", ys)
-    return figure(
-        "Expression in each sample",
-        scatter(dots, x, y, legend),
-        "Before any covariate is regressed out." * visit.has_findr,
-    )
+    x, y = (Measured(name, "expression", gene_row(visit.view, name)) for name in (found.tf, found.gene))
+    return sample_scatter(visit, f"{found.gene} against {found.tf}", x, y)
 
 
 def _locus(visit: Visit, found: "Explanation") -> Card | None:

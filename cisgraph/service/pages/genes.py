@@ -13,7 +13,7 @@ from cisgraph.reporting.figures import network as drawn
 from cisgraph.reporting.figures.bars import bars
 from cisgraph.reporting.figures.palette import SIGNS
 from cisgraph.reporting.numbers import counted, number
-from cisgraph.reporting.topics import findr, network, regulators
+from cisgraph.reporting.topics import network, regulators
 from cisgraph.service.lookup import entities
 from cisgraph.service.lookup.edges import EdgeFilter, evidence, find_edges
 from cisgraph.service.lookup.names import gene_row
@@ -22,7 +22,7 @@ from cisgraph.service.pages.explain import steps_card
 from cisgraph.service.pages.forms import Field, PageNumber, form, page_of, paged
 from cisgraph.service.pages.frame import Page, Visit, Visiting, page_router
 from cisgraph.service.pages.loci import gene_locus, target_loci
-from cisgraph.service.pages.profiles import profile_card
+from cisgraph.service.pages.profiles import anchor_scatter, profile_card
 
 router = page_router()
 _SHOWN_EDGES, _NEIGHBOURS, _CROSS_LINKS, _SHOWN_PATTERNS = 15, 20, 40, 10
@@ -77,6 +77,7 @@ def tf_page(visit: Visiting, name: str) -> Response:
             *_patterns(visit, name, edges),
         ]
     cards += [
+        anchor_scatter(visit, name),
         _anchors(visit, name),
         Card(f"Is another gene a target of {name}, and if not, why?", ask, wide=True),
     ]
@@ -90,7 +91,7 @@ def _is_tf(facts: Facts) -> bool:
 def _page(visit: Visit, facts: Facts, cards: list[Any], *, as_tf: bool) -> Page:
     name, links = facts["name"], visit.links
     noun, end = ("targets", {"tf": name}) if as_tf else ("regulators", {"gene": name})
-    stats = [Stat(number(facts[noun]), noun, links.to("/edges", **end))]
+    stats = [Stat.of(facts[noun], noun.removesuffix("s") + "(s)", links.to("/edges", **end))]
     stats += [
         Stat(number(count), columns.sign(sign), links.to("/edges", **end, sign=sign))
         for sign, count in facts[f"{noun}_by_sign"].items()
@@ -196,7 +197,7 @@ def _patterns(visit: Visit, name: str, edges: pl.DataFrame) -> list[Card]:
         for row in counts.head(_SHOWN_PATTERNS).to_dicts()
     ]
     key = regulators.current(visit)[0].filter("selected", tf=name)
-    shown = ("pattern", "sign", "targets", "coverage", "specificity", "fdr")
+    shown = ("pattern", "sign", "targets", "coverage", "specificity", "fold_enrichment")
     listed = table(
         key.head(_SHOWN_PATTERNS), visit.links, shown, empty=f"{name} is a key regulator of no pattern."
     )
@@ -214,17 +215,17 @@ def _anchors(visit: Visit, name: str) -> Card | None:
     if not visit.has_findr:
         return None
     anchors = visit.run.table("anchors").filter(tf=name).sort("pvalue1")
-    body = table(
-        anchors,
-        visit.links,
-        findr.ANCHOR_COLUMNS[1:],
-        empty=f"{name} has no anchor, so Findr did not score it.",
-    )
+    shown = ("anchor", "adjusted_pvalue", "targets", "swapped_targets", "shared_targets")
+    body = table(anchors, visit.links, shown, empty=f"{name} has no anchor, so Findr did not score it.")
     caption = (
         "Anchors are the TF's enhancers. If a swapped one finds as many targets, they are only co-expressed."
     )
-    actions = {"Consensus": visit.links.to("/targets/consensus", tf=name)} if len(anchors) > 1 else {}
-    return Card("Findr's anchors", body, caption, wide=True, actions=actions)
+    actions = (
+        {"Consensus": visit.links.to("/targets/consensus", tf=name)}
+        if visit.settings["anchors"] == "each" and anchors["targets"].sum()
+        else {}
+    )
+    return Card("Findr's anchors", body, caption, actions=actions)
 
 
 @router.get("/tfs")

@@ -11,7 +11,7 @@ from cisgraph.reporting.numbers import counted
 from cisgraph.reporting.topics import confidence, findr, inputs, methods, network, regulators
 from cisgraph.service.lookup.names import search
 from cisgraph.service.pages.forms import Field, PageNumber, form, page_of, paged
-from cisgraph.service.pages.frame import Page, Visiting, page_router
+from cisgraph.service.pages.frame import Page, Visit, Visiting, page_router
 
 router = page_router()
 
@@ -27,6 +27,8 @@ def overview(visit: Visiting) -> Response:
         findr.control(visit),
         network.run_notes(visit),
     ]
+    if visit.edges.is_empty():
+        cards = [network.best_edges(visit, 10), network.steps(visit), network.run_notes(visit)]
     page = Page(
         visit.view.study.name,
         [Section("", cards)],
@@ -54,6 +56,15 @@ def checks(visit: Visiting) -> Response:
     )
 
 
+def _is_unmatched_tf(visit: Visit, name: str) -> bool:
+    """Whether it is a TF of the inputs that has no expression, and so no page of its own."""
+    study = visit.view.study
+    return (
+        study.has("unmatched_tfs")
+        and name.strip().upper() in study.table("unmatched_tfs")["name"].str.to_uppercase()
+    )
+
+
 @router.get("/search")
 def search_page(
     visit: Visiting, q: Annotated[str, Query(max_length=500)] = "", page: PageNumber = 1
@@ -62,6 +73,8 @@ def search_page(
     exact = found.filter(pl.col("name").str.to_uppercase() == q.strip().upper())
     if len(only := found if exact.is_empty() else exact) == 1:
         return RedirectResponse(visit.links.to(f"/{only['kind'][0]}", only["name"][0]), 303)
+    if found.is_empty() and _is_unmatched_tf(visit, q):
+        return RedirectResponse(visit.links.to("/edge", tf=q.strip()), 303)
     rows = page_of(found, page).rename({"name": "found"})
     empty = "Nothing matches. Try part of a symbol, a gene id, a pattern, or a range like chr1:1000-2000."
     card = paged(

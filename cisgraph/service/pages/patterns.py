@@ -12,7 +12,7 @@ from cisgraph.reporting.figures.palette import ACCENT, RULE
 from cisgraph.reporting.figures.patterns import icon
 from cisgraph.reporting.figures.profile import profile_lines
 from cisgraph.reporting.figures.scatter import Curve
-from cisgraph.reporting.numbers import counted, number
+from cisgraph.reporting.numbers import counted
 from cisgraph.reporting.topics import network, regulators
 from cisgraph.service.lookup import entities
 from cisgraph.service.pages.forms import PageNumber, page_of, paged
@@ -65,12 +65,10 @@ def pattern_page(visit: Visiting, digits: str, page: PageNumber = 1) -> Response
         ),
     ]
     stats = [
-        Stat(number(facts["genes"]), "genes"),
-        Stat(number(facts["regions"]), "regions"),
-        Stat(number(facts["edges"]), "edges into its genes", links.to("/edges", pattern=digits)),
-        Stat(
-            number(int(scores["selected"].sum())), "key regulators", links.to("/regulators", pattern=digits)
-        ),
+        Stat.of(facts["genes"], "gene(s)"),
+        Stat.of(facts["regions"], "region(s)"),
+        Stat.of(facts["edges"], "edge(s) into its genes", links.to("/edges", pattern=digits)),
+        Stat.of(int(scores["selected"].sum()), "key regulator(s)", links.to("/regulators", pattern=digits)),
     ]
     return visit.show(
         Page(digits, [Section("", cards)], _in_words(facts["levels"]), "Pattern", "/patterns", stats)

@@ -1,16 +1,22 @@
-"""A gene's or region's measurements as a card."""
+"""A gene's or region's measurements as cards."""
 
 from collections.abc import Sequence
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 
 from cisgraph.reporting.cards import Card, figure, message
+from cisgraph.reporting.figures import svg
+from cisgraph.reporting.figures.axes import Axis
+from cisgraph.reporting.figures.palette import ACCENT
 from cisgraph.reporting.figures.profile import profile
-from cisgraph.reporting.topics.inputs import ASSAYS, log_values, populations_of
+from cisgraph.reporting.figures.scatter import Point, scatter
+from cisgraph.reporting.topics.inputs import ASSAYS, colouring, log_values, populations_of
 from cisgraph.service.pages.frame import Visit
 
 _UNITS = {"counts": "log2 (normalised count + 1)", "normalised": "log2 (value + 1)", "log": "log2 value"}
+_MOST_SAMPLES, _MOST_LABELLED = 2000, 20
 _FLAT = {"0": "Silent in the compared populations.", "5": "Constant across the compared populations."}
 
 
@@ -37,3 +43,47 @@ def profile_card(visit: Visit, assay: str, row: int, pattern: str | None) -> Car
 def _log_of_mean(logs: Sequence[float]) -> float:
     """Patterns average on the linear scale, and so do the bars."""
     return float(np.logaddexp2.reduce(logs) - np.log2(len(logs)))
+
+
+class Measured(NamedTuple):
+    """A row of one of the study's matrices."""
+
+    label: str
+    assay: str
+    row: int
+
+
+def sample_scatter(visit: Visit, title: str, x: Measured, y: Measured) -> Card:
+    """One row against another, over the samples that have both."""
+    first, second = (visit.view.study.matrix(each.assay, [each.row]) for each in (x, y))
+    shared = set(first.samples).intersection(second.samples)
+    samples = [name for name in first.samples if name in shared][:: len(shared) // _MOST_SAMPLES + 1]
+    xs, ys = (log_values(matrix)[0, matrix.columns(samples)].tolist() for matrix in (first, second))
+    group, legend = colouring(visit, samples)
+    dots = [
+        Point(
+            across,
+            up,
+            legend.get(group[name], ACCENT),
+            name if len(samples) <= _MOST_LABELLED else None,
+            name,
+        )
+        for name, across, up in zip(samples, xs, ys, strict=True)
+    ]
+    axes = [Axis.over(f"{svg.fitted(each.label, 240)} (log2)", values) for each, values in ((x, xs), (y, ys))]
+    caption = "Each dot is a sample" + (
+        ", before any covariate is regressed out." if visit.has_findr else "."
+    )
+    return figure(title, scatter(dots, axes[0], axes[1], legend), caption)
+
+
+def anchor_scatter(visit: Visit, tf: str) -> Card | None:
+    """A TF against its best anchor, if it has one that is a single enhancer."""
+    if not visit.has_findr:
+        return None
+    anchors = visit.run.table("anchors").filter(tf=tf).drop_nulls("anchor_row").sort("pvalue1")
+    if anchors.is_empty():
+        return None
+    name, anchor, gene = anchors.select("anchor", "anchor_row", "tf_row").row(0)
+    x = Measured(name, "erna" if visit.view.study.has("erna") else "activity", anchor)
+    return sample_scatter(visit, f"{tf} against its anchor", x, Measured(tf, "expression", gene))

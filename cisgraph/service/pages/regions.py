@@ -6,7 +6,7 @@ from markupsafe import Markup
 
 from cisgraph.reporting import columns
 from cisgraph.reporting.cards import Card, Section, Stat, first_of, message, table
-from cisgraph.reporting.numbers import bases, number
+from cisgraph.reporting.numbers import bases
 from cisgraph.service.lookup import entities
 from cisgraph.service.lookup.edges import evidence
 from cisgraph.service.lookup.names import region_row
@@ -61,9 +61,9 @@ def region_page(visit: Visiting, name: str, page: PageNumber = 1) -> Response:
     ]
     stats = [
         Stat(bases(facts["end"] - facts["start"]), "long"),
-        Stat(number(len(facts["tfs"])), "TFs bound"),
-        Stat(number(len(near)), "genes in range"),
-        Stat(number(rows.n_unique(["tf", "gene"])), "edges supported"),
+        Stat.of(len(facts["tfs"]), "TF(s) bound"),
+        Stat.of(len(near), "gene(s) in range"),
+        Stat.of(rows.n_unique(["tf", "gene"]), "edge(s) supported"),
     ]
     if facts["pattern"]:
         stats.append(Stat(columns.pattern(facts["pattern"], links, 22), "pattern"))

@@ -32,10 +32,14 @@ def key_regulators(
     if not visit.run.populations:
         cards = [network.busiest_tfs(visit), findr.control(visit), *_tables(visit, scores, page, {})]
         return visit.show(Page("Key regulators", [Section("", cards)], regulators.rule(visit, options)))
-    if rule is not None:
-        percentages = (coverage or 0, specificity or 0) if rule == "percent" else (None, None)
-        selection = Selection(rule, quantile if rule == "quantile" else None, *percentages).resolved()
-        scores, options = select(scores, selection), vars(selection)
+    of_rule = {  # The form also sends the hidden fields of the other rules.
+        None: Selection(None, quantile, coverage, specificity),
+        "quantile": Selection(rule, quantile),
+        "sd": Selection(rule),
+        "percent": Selection(rule, None, coverage or 0, specificity or 0),
+    }
+    if (selection := of_rule[rule]) != Selection():
+        scores, options = select(scores, selection), vars(selection.resolved())
     chosen = {name: options.get(name) for name in vars(Selection())}
     if pattern is None:
         figures = [regulators.pattern_network(visit, scores), *regulators.largest_patterns(visit, scores, 4)]

@@ -122,7 +122,7 @@ def enrichment(
         term_name=pl.coalesce("name", "set"),
         genes=pl.col("genes").str.split(",").list.head(_MOST_GENES).list.join(", "),
     )
-    shown = ("tf", "set", "name", "overlap", "set_genes", "fold_enrichment", "fdr", "genes")
+    shown = ("tf", "set", "name", "overlap", "set_genes", "fold_enrichment", "enrichment_fdr", "genes")
     body = table(rows, visit.links, shown, empty="No set is enriched.")
     caption = (
         first_of(_MOST_SETS, len(answer.table), "results") + f"Up to {_MOST_GENES} genes of each are listed."

@@ -143,6 +143,16 @@ def test_a_mistake_gets_a_page_that_names_it(client, address, status, cause):
     assert response.headers["content-type"].startswith("text/html")
 
 
+def test_a_workspace_whose_runs_were_removed_says_so(make_client, own_workspace):
+    cisgraph.open(own_workspace).remove("main")
+    response = make_client(own_workspace).get("/")
+    assert response.status_code == 404 and "has no run" in response.text
+
+
+def test_searching_for_a_tf_with_no_expression_explains_it(make_client, brca):
+    assert "not in the expression matrix" in make_client(brca).get("/search?q=tfap2a").text
+
+
 def test_the_report_downloads(client, workspace, tmp_path):
     response = client.get("/api/report?top=5")
     assert response.headers["content-disposition"] == 'attachment; filename="simulated-main-report.html"'
