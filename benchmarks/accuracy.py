@@ -149,7 +149,7 @@ def sets(data: Path, chosen: tuple[str, ...], *, alone: bool = False) -> Rows:
 
 
 def brca(data: Path) -> Rows:
-    for label, binding in {"ChIP-seq": None, "motifs (held out)": "region_tf_motif.tsv.gz"}.items():
+    for label, binding in {"ChIP-seq": None, "motifs": "region_tf_motif.tsv.gz"}.items():
         yield {"binding": label, **by_tf_group(data, ranked(study_at(data, "brca", binding), {})[1])}
 
 

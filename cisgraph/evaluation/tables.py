@@ -1,5 +1,6 @@
 """The tables of an evaluation, for one reference."""
 
+from bisect import bisect
 from dataclasses import dataclass
 from typing import Any
 
@@ -84,6 +85,9 @@ def thresholds(truth: Truth, edges: pl.DataFrame) -> pl.DataFrame:
         scores = edges["score"].drop_nulls()
         sizes = [step * 10**power for power in range(1, 9) for step in (1, 3)]
         cuts = {"score": sorted({scores[min(size, len(scores)) - 1] for size in sizes}, reverse=True), **cuts}
+    if "findr_score" in edges:  # Below the run's own threshold there is nothing more to find.
+        steps, least = _CUTS["findr_score"], float(edges["findr_score"].drop_nulls().to_numpy().min())
+        cuts["findr_score"] = steps[max(bisect(steps, least) - 1, 0) :]
     if "cost" in edges:
         cuts["cost"] = edges["cost"].drop_nulls().unique().sort()
     rows = []
