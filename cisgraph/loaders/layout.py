@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 from statistics import median_low
 
 SEPARATORS = "\t;,| "
@@ -102,6 +103,10 @@ def _first_row(rows: list[Row], known: set[str], header: bool | None) -> int:
         after_gap = position > 0 and index > top[position - 1][0] + 1
         needed = 1 if after_gap and usual == 1 else 3 if _has_number(cells) else 2
         if header is not False and _known(cells, known) >= needed:
+            return position
+    for position, ((_, cells), (_, following)) in enumerate(pairwise(top)):
+        heads_numbers = len(cells) == len(following) and _has_number(following) and not _has_number(cells)
+        if header and heads_numbers and _known(cells[:1], known) and _filled(cells) >= usual:
             return position
     for position, (_, cells) in enumerate(top):
         following = rows[position + 1][1] if position + 1 < len(rows) else []

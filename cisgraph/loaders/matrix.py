@@ -57,6 +57,8 @@ class RawMatrix:
     """sample, population and more, where the file itself says what its samples are."""
     zero_based: bool = False
     """The coordinates have been converted already."""
+    states_units: bool = False
+    """The file's own header says what its values are."""
     ignored: list[str] = field(default_factory=list)
     """Those of ignore_columns that were never read."""
 

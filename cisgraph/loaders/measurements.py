@@ -33,7 +33,7 @@ def read_measurements(spec: MatrixSpec, folder: Path, name: str) -> RawMatrix:
     _drop_ignored(matrix, spec.ignore_columns)
     if not matrix.values.size:
         raise matrix.labels.error("The table has no measurements.")
-    if found := contradiction(matrix.values, spec.units, of_genes=of_genes):
+    if found := contradiction(matrix.values, spec.units, of_genes=of_genes, is_sure=matrix.states_units):
         raise matrix.labels.error(*found)
     return matrix
 

@@ -36,6 +36,7 @@ def read_quantifications(files: Mapping[str, Source], spec: MatrixSpec) -> RawMa
             known = (*ID_COLUMNS, *TRANSCRIPT, *COUNTS, *NORMALISED)
             table = read_table(source, known=known, sheet=spec.sheet, name=f"the table of {sample}")
             own, values = _quantities(table, spec)
+            states_units = table.find(*COUNTS[:3], *NORMALISED) is not None
             rows: np.ndarray | slice = slice(0, own.height)
             if not own["id"].equals(labels["id"].head(own.height)):
                 new = own.join(labels, on="id", how="anti", maintain_order="left")
@@ -51,7 +52,8 @@ def read_quantifications(files: Mapping[str, Source], spec: MatrixSpec) -> RawMa
     for column, (rows, values) in enumerate(columns):
         matrix[rows, column] = values
     labels = labels if labels["symbol"].count() else labels.drop("symbol")
-    return drop_summary_rows(RawMatrix(Table(labels, _describe(files), numbered=False), matrix, list(files)))
+    rows_named = Table(labels, _describe(files), numbered=False)
+    return drop_summary_rows(RawMatrix(rows_named, matrix, list(files), states_units=states_units))
 
 
 def _quantities(table: Table, spec: MatrixSpec) -> tuple[pl.DataFrame, np.ndarray]:
@@ -73,6 +75,7 @@ def _quantities(table: Table, spec: MatrixSpec) -> tuple[pl.DataFrame, np.ndarra
         column = numeric[0]
     named = table.require(spec.id_column) if spec.id_column else table.find("Name", "target_id", "gene_id")
     ids = table.text(named or table.columns[0], required=True)
+    table.refuse(table.frame[column].is_null(), "This row has no value. Write NA for a missing one.")
     symbol = table.find(*SYMBOL)
     labels = pl.DataFrame({"id": ids}).with_columns(symbol=table.text(symbol) if symbol else None)
     values = table.numbers(column).cast(pl.Float32).to_numpy(writable=True)[:, None]

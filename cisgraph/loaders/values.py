@@ -45,8 +45,13 @@ def likely_units(values: Values, *, of_genes: bool = True) -> Units:
     return "log" if is_narrow and (of_genes or positive.size > 0.9 * min(values.size, 1e6)) else "normalised"
 
 
-def contradiction(values: Values, units: str, *, of_genes: bool) -> tuple[str, int | None] | None:
-    """What in the values contradicts `units`, and the first row that shows it."""
+def contradiction(
+    values: Values, units: str, *, of_genes: bool, is_sure: bool
+) -> tuple[str, int | None] | None:
+    """What in the values contradicts `units`, and the first row that shows it.
+
+    If the units are sure, only impossible values count, and not unlikely ones.
+    """
     lowest, highest = _extremes(values)
     if np.isnan(lowest):
         return "Every value is missing.", None
@@ -59,6 +64,8 @@ def contradiction(values: Values, units: str, *, of_genes: bool) -> tuple[str, i
     if units == "log" and highest > LARGEST_LOG:
         advice = advice.replace('are "log"', 'are "normalised"')
         return f"Values reach {highest:g}, {advice}", int((values > LARGEST_LOG).any(axis=1).argmax())
+    if is_sure:
+        return None
     if units == "counts" and likely != "counts":
         if (row := _point_for_thousands(values, highest)) is not None:
             return "Counts from 1000 seem to be written as 1.000. Save them with no thousands separator.", row

@@ -17,6 +17,7 @@ def relabelled(header, label):
     "text",
     [
         EXPRESSION,
+        "Blood counts 2024\n" + EXPRESSION,
         relabelled("id HSC Ery", lambda number, gene: f"ENSG0000000000{number}.12"),
         relabelled("id HSC Ery", lambda number, gene: f"ENSG0000000000{number}|{gene}"),
         relabelled("Name Description HSC Ery", lambda number, gene: f"ENSG0000000000{number} {gene}"),

@@ -38,6 +38,18 @@ def test_files_are_joined_by_id_and_absence_is_missing(lab):
     np.testing.assert_array_equal(study.expression.values, [[1, 3], [2, np.nan], [np.nan, 5]])
 
 
+def test_estimated_counts_need_not_be_whole(lab):
+    path = lab.table("quant.sf", "Name TPM NumReads\nHBB 1 13.103\nPAX5 2 0.5")
+    study = lab.load(expression={"file": {"HSC": path, "Ery": path}, "units": "counts"})
+    assert (study.expression.values / study.expression.scale)[:, 0] == pytest.approx([13.103, 0.5])
+
+
+def test_a_row_cut_short_is_an_error(lab):
+    path = lab.table("quant.sf", "Name TPM NumReads\nHBB 1 13\nPAX5 2")
+    with pytest.raises(InputError, match="line 3: This row has no value"):
+        lab.load(expression={"file": {"HSC": path}, "units": "counts"})
+
+
 def test_star_gives_its_unstranded_counts(lab):
     path = lab.table("a.tab", "N_unmapped 9 9 9\nN_noFeature 9 9 9\nHBB 7 1 6")
     assert read_quantifications({"a": path}, ExpressionSpec(file=path, units="counts")).values.tolist() == [
