@@ -6,8 +6,9 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import RedirectResponse
 from fastapi_offline import FastAPIOffline
@@ -16,6 +17,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from cisgraph.service import problems, routes
 from cisgraph.service.guard import Guard
 from cisgraph.service.jobs import Jobs
+from cisgraph.service.lanes import Lanes
 from cisgraph.service.options import Options
 from cisgraph.service.representations import PagesAsRdf
 from cisgraph.service.sparql import endpoint
@@ -24,6 +26,8 @@ from cisgraph.service.views import Views
 from cisgraph.version import __version__
 
 _TIDY_SECONDS = 1
+_LOOKUPS = ("edges", "entities", "runs", "examples")
+"""The modules of `routes` that compute little. They come first."""
 _NOT_PAGES = ("/api/", "/sparql", "/docs", "/openapi.json", "/.well-known/")
 
 
@@ -42,9 +46,7 @@ def create_app(workspace: str | Path, options: Options | None = None) -> FastAPI
     app.state.pool, app.state.jobs = Pool(options), Jobs(app.state.views, options)
     problems.answer_errors(app)
     app.include_router(endpoint.router, responses=problems.DOCUMENTED)
-    for module in pkgutil.iter_modules(routes.__path__):
-        router = import_module(f"{routes.__name__}.{module.name}").router
-        app.include_router(router, prefix="/api", responses=problems.DOCUMENTED)
+    _add_routes(app)
     app.add_route("/api", lambda _: RedirectResponse("/docs", 303), include_in_schema=False)
     app.add_middleware(_PagesOnDemand, home=app)
     app.add_middleware(PagesAsRdf)
@@ -52,12 +54,34 @@ def create_app(workspace: str | Path, options: Options | None = None) -> FastAPI
         app.add_middleware(
             CORSMiddleware,
             allow_origins=[origin.rstrip("/") for origin in options.allow_origin],
-            allow_methods=["GET", "POST", "DELETE"],
+            allow_methods=["GET", "POST", "PUT", "DELETE"],
             allow_headers=["Authorization"],
             expose_headers=["Link", "Location", "Retry-After", "X-Total-Count"],
         )
     app.add_middleware(Guard, options=options)
     return app
+
+
+def _add_routes(app: FastAPI) -> None:
+    """Analyses take turns, so that they leave memory and threads for the look-ups."""
+    analyses = _in_turn(Lanes("analyses", count=2, most_waiting=32, most_seconds=60))
+    others = [module.name for module in pkgutil.iter_modules(routes.__path__) if module.name not in _LOOKUPS]
+    for name in (*_LOOKUPS, *others):
+        router, needs = (
+            import_module(f"{routes.__name__}.{name}").router,
+            [] if name in _LOOKUPS else analyses,
+        )
+        app.include_router(router, prefix="/api", responses=problems.DOCUMENTED, dependencies=needs)
+
+
+def _in_turn(lanes: Lanes) -> list[Any]:
+    """The `dependencies` of routes that hold a lane while they work, though not while they send."""
+
+    async def turn() -> AsyncIterator[None]:
+        async with lanes.turn():
+            yield
+
+    return [Depends(turn, scope="function")]
 
 
 class _PagesOnDemand:
@@ -70,7 +94,8 @@ class _PagesOnDemand:
         if not self._added and scope["type"] == "http" and not scope["path"].startswith(_NOT_PAGES):
             pages = await asyncio.to_thread(import_module, "cisgraph.service.pages")
             if not self._added:
-                self._home.include_router(pages.router, include_in_schema=False)
+                turns = _in_turn(Lanes("pages", count=8, most_waiting=256, most_seconds=60))
+                self._home.include_router(pages.router, include_in_schema=False, dependencies=turns)
                 self._added = True
         await self._app(scope, receive, send)
 

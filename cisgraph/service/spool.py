@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from tempfile import SpooledTemporaryFile
 
-from starlette.exceptions import HTTPException
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
+from cisgraph.service.lanes import overloaded
 from cisgraph.service.options import MEGABYTE, Options
 
 _CHUNK_BYTES = MEGABYTE
@@ -36,7 +36,7 @@ class Spool(SpooledTemporaryFile[bytes]):
 def _downloading(size: int, options: Options) -> Iterator[None]:
     """Slow clients together may hold as much disk as the workers can fill at once."""
     if _unsent and sum(_unsent) + size > options.workers * options.result_size * MEGABYTE:
-        raise HTTPException(503, "Too many large answers are being downloaded.", {"Retry-After": "5"})
+        raise overloaded("Too many large answers are being downloaded.")
     _unsent.append(size)
     try:
         yield

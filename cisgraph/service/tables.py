@@ -7,10 +7,11 @@ from threading import BoundedSemaphore
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
 import polars as pl
-from fastapi import Depends, HTTPException, Query, Request, Response
+from fastapi import Depends, Query, Request, Response
 from pydantic import BaseModel, ConfigDict
 from pydantic_core import to_json
 
+from cisgraph.service.lanes import overloaded
 from cisgraph.service.negotiation import BY_NAME, JSON, TSV, preferred
 from cisgraph.service.schemas import Row
 from cisgraph.service.spool import Spool
@@ -56,7 +57,7 @@ def room_for(rows: int) -> Iterator[None]:
         yield
         return
     if not _large_pages.acquire(blocking=False):
-        raise HTTPException(503, "Too many large tables are being written. Try again.", {"Retry-After": "5"})
+        raise overloaded("Too many large tables are being written.")
     try:
         yield
     finally:
@@ -78,7 +79,7 @@ class Paging:
         self, page: pl.DataFrame, total: int, name: str, about: Mapping[str, Any] | None = None
     ) -> Response:
         """A page that has already been cut from a table of `total` rows."""
-        page = page.drop([column for column in page.columns if column.endswith("_row")])
+        page = page[[column for column in page.columns if not column.endswith("_row")]]
         headers, spool = self.headers(total), Spool()
         with room_for(len(page)):
             if self.media_type == TSV:

@@ -14,6 +14,7 @@ from contextlib import suppress
 from starlette.exceptions import HTTPException
 
 from cisgraph.service.children import WATCH_SECONDS, Child, limit_passed
+from cisgraph.service.lanes import Lanes, overloaded
 from cisgraph.service.options import MEGABYTE, Options
 from cisgraph.service.sparql.wire import DATA, DONE, FRAME, Task
 from cisgraph.service.spool import Spool
@@ -52,24 +53,19 @@ class _Worker(Child):
         return last.decode()
 
 
-def _overloaded(cause: str) -> HTTPException:
-    return HTTPException(503, f"{cause} Try again shortly.", {"Retry-After": "5"})
-
-
 class Pool:
     """Only the event loop's thread uses it."""
 
     def __init__(self, options: Options) -> None:
         self._options = options
-        self._lanes = asyncio.Semaphore(options.workers + QUICK_LANES)
+        self._lanes = Lanes("queries", options.workers + QUICK_LANES, MOST_WAITING, MOST_WAIT_SECONDS)
         self._idle: list[_Worker] = []
         self._busy: set[_Worker] = set()
-        self._waiting, self._closed = 0, False
+        self._closed = False
 
     async def run(self, task: Task, spool: Spool, gone: Gone | None = None) -> str:
         """Write the whole answer to `spool` and give its media type, or raise HTTPException."""
-        await self._take_lane()
-        try:
+        async with self._lanes.turn():
             worker = await self._worker()
             self._busy.add(worker)
             try:
@@ -80,8 +76,6 @@ class Pool:
                     self._idle.append(worker)
                 else:
                     await worker.stop()
-        finally:
-            self._lanes.release()
 
     async def keep_only(self, store: str) -> None:
         """Have a worker ready on this store, and end idle ones that hold another's files on disk."""
@@ -89,7 +83,7 @@ class Pool:
         self._idle = [worker for worker in self._idle if worker not in stale]
         for worker in stale:
             await worker.stop()
-        if not self._idle and not self._lanes.locked():
+        if not self._idle and not self._lanes.are_full():
             with suppress(HTTPException), Spool() as spool:
                 await self.run(Task("ASK {}", store), spool)
 
@@ -98,18 +92,6 @@ class Pool:
         self._closed = True
         while self._idle:
             await self._idle.pop().stop()
-
-    async def _take_lane(self) -> None:
-        if self._waiting >= MOST_WAITING:
-            raise _overloaded("Too many queries are waiting.")
-        self._waiting += 1
-        try:
-            async with asyncio.timeout(MOST_WAIT_SECONDS):
-                await self._lanes.acquire()
-        except TimeoutError:
-            raise _overloaded("Too many queries are running.") from None
-        finally:
-            self._waiting -= 1
 
     async def _worker(self) -> _Worker:
         while self._idle:
@@ -130,20 +112,20 @@ class Pool:
         except (asyncio.IncompleteReadError, ConnectionError):
             raise HTTPException(422, "The query is too long or too deeply nested to be evaluated.") from None
         except OSError:
-            raise _overloaded("The server has no room for the answer.") from None
+            raise overloaded("The server has no room for the answer.") from None
         finally:
             if exchange.cancel():
                 await asyncio.wait([exchange])
 
     def _hold_to_limits(self, worker: _Worker, seconds: float) -> None:
         if self._closed:
-            raise _overloaded("The server is stopping.")
+            raise overloaded("The server is stopping.")
         memory = worker.memory()
         worker.bloated |= memory > self._options.query_memory * MEGABYTE / 4
         if cause := limit_passed(self._options, seconds, memory):
             raise HTTPException(422, cause)
         if seconds > QUICK_SECONDS and not worker.slow:
             if sum(each.slow for each in self._busy) >= self._options.workers:
-                raise _overloaded("Too many slow queries are running.")
+                raise overloaded("Too many slow queries are running.")
             worker.slow = True
             worker.give_way(15)

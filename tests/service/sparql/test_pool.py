@@ -52,9 +52,9 @@ def test_runaway_queries_hold_up_no_look_up(make_client, workspace, endless, eve
     assert sorted(each.result().status_code for each in slow) == [422, 503]
 
 
-def test_a_full_queue_is_refused(client, monkeypatch):
+def test_a_full_queue_is_refused(make_client, workspace, monkeypatch):
     monkeypatch.setattr(pool, "MOST_WAITING", 0)
-    assert ask(client, "ASK {}").status_code == 503
+    assert ask(make_client(workspace), "ASK {}").status_code == 503
 
 
 def test_a_query_stops_when_its_client_hangs_up(server, endless, eventually):
