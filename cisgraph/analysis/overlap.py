@@ -7,6 +7,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from cisgraph.inference.significance import benjamini_hochberg
+
 _NEGLIGIBLE = 1e-17
 
 
@@ -67,11 +69,3 @@ def with_significance(
         fdr=benjamini_hochberg(pvalues, tests),
         fold_enrichment=shared * genes / (first * second),
     )
-
-
-def benjamini_hochberg(pvalues: NDArray[np.float64], tests: int) -> NDArray[np.float64]:
-    order = np.argsort(pvalues)
-    adjusted = np.empty(len(pvalues))
-    raised = np.minimum(pvalues[order] * tests / np.arange(1, len(order) + 1), 1)
-    adjusted[order] = np.minimum.accumulate(raised[::-1])[::-1]
-    return adjusted

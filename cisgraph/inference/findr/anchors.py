@@ -8,6 +8,7 @@ from cisgraph.inference.findr import statistics
 from cisgraph.inference.findr.blocks import map_blocks, slices
 from cisgraph.inference.findr.cohort import ROWS_PER_BLOCK, Cohort
 from cisgraph.inference.findr.rows import Form
+from cisgraph.inference.significance import benjamini_hochberg
 
 PAIR = {"tf": pl.UInt32, "anchor": pl.UInt32}
 
@@ -97,12 +98,3 @@ def _try_forms(cohort: Cohort, rows: pl.DataFrame, pairs: pl.DataFrame) -> pl.Da
     return pl.concat(
         map_blocks(correlate, [rows[block] for block in slices(len(rows), ROWS_PER_BLOCK)] or [rows])
     )
-
-
-def benjamini_hochberg(pvalues: NDArray[np.float64]) -> NDArray[np.float64]:
-    falling = np.argsort(pvalues)[::-1]
-    adjusted = np.empty(len(pvalues))
-    adjusted[falling] = np.minimum.accumulate(
-        pvalues[falling] * len(pvalues) / np.arange(len(pvalues), 0, -1)
-    )
-    return adjusted
