@@ -17,6 +17,7 @@ Rows = NDArray[np.integer]
 
 MOST_DIMENSIONS = 64
 """With more samples than this, regions are compared in the leading principal components of expression."""
+_ROWS_PER_BLOCK = 256
 
 
 @dataclass(frozen=True)
@@ -75,14 +76,12 @@ def matched_profiles(network: Network, regions: Rows) -> Matched:
     genes = design.unit_rows(expression.values.take(expression.columns(samples), axis=1)).values
     axes = _leading_axes(genes) if len(samples) > MOST_DIMENSIONS else None
 
-    def reduced(rows: Floats) -> Floats:
+    def of_regions(block: slice) -> Floats:
+        rows = design.unit_block(activity.values[regions[block]].take(columns, axis=1)).values
         return rows if axes is None else rows @ axes
 
-    def of_regions(block: slice) -> Floats:
-        return reduced(design.unit_block(activity.values[regions[block]].take(columns, axis=1)).values)
-
     blocks = map_blocks(of_regions, slices(len(regions), VALUES_PER_BLOCK // len(samples)))
-    return Matched(reduced(genes), np.concatenate(blocks))
+    return Matched(genes if axes is None else multiplied(genes, axes), np.concatenate(blocks))
 
 
 def tf_pool(network: Network, live: NDArray[np.bool_]) -> NDArray[np.intp]:
@@ -96,6 +95,11 @@ def tf_pool(network: Network, live: NDArray[np.bool_]) -> NDArray[np.intp]:
 def by_name(table: pl.DataFrame, rows: NDArray[np.intp]) -> NDArray[np.intp]:
     """The rows in name order, so that the order of a file's lines changes nothing."""
     return rows[table["name"].gather(rows).arg_sort().to_numpy()]
+
+
+def multiplied(left: Floats, right: Floats) -> Floats:
+    """The matrix product, in fixed blocks: BLAS's own split, and so its rounding, follows the cores."""
+    return np.concatenate(map_blocks(lambda block: left[block] @ right, slices(len(left), _ROWS_PER_BLOCK)))
 
 
 def _leading_axes(rows: Floats) -> Floats:

@@ -14,6 +14,7 @@ from cisgraph.inference.ranking.profiles import (
     by_name,
     expression_profiles,
     matched_profiles,
+    multiplied,
     tf_pool,
 )
 from cisgraph.inference.ranking.sites import PRIOR_TFS, WeighedSites
@@ -51,7 +52,7 @@ class Scorer:
         self._matched = matched_profiles(network, sites.regions)
         self._matched_row = _places(sites.regions, len(study.regions))
         self._pool_row = _places(self.pool, len(study.genes))
-        self._products = expression.shapes[self.pool] @ expression.shapes.T
+        self._products = multiplied(expression.shapes[self.pool], expression.shapes.T)
         self._usual = self._products.sum(axis=0) / (len(self.pool) + PRIOR_TFS)
 
     def correlation(self, tf: Rows, gene: Rows) -> Floats:
