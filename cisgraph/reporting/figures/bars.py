@@ -67,7 +67,7 @@ def histogram(
             if count:
                 left, top = plot.x(low), min(plot.y(count), plot.bottom - 1)
                 width = max(plot.x(high) - left - 1, 1)
-                bar = svg.rect(left, top, width, plot.bottom - top, colours[name], fill_opacity=0.8)
+                bar = svg.rect(left, top, width, plot.bottom - top, colours[name], fill_opacity=0.7)
                 plot.parts.append(svg.mark(bar, tip=f"{name}, {low:.3g} to under {high:.3g}: {count:,}"))
     return plot.drawn(f"{y} by {x}")
 

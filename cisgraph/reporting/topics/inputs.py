@@ -132,7 +132,7 @@ def match_rates(source: Source) -> Card:
     if study.has("binding"):
         binding = study.table("binding")
         rates["TFs with binding data"] = binding["tf"].n_unique(), tfs
-        rates["Regions with a site"] = binding["region"].n_unique(), len(study.table("regions"))
+        rates["Regions that those TFs bind"] = binding["region"].n_unique(), len(study.table("regions"))
     for assay in ("activity", "erna"):
         if assay in matrices:
             samples = set(matrices[assay]["samples"])

@@ -127,12 +127,14 @@ def _findr(source: Source) -> list[str]:
 
 def _edges(source: Source) -> list[str]:
     counts, passing = source.counts, confident_edges(source)
+    unbound = not source.edges["binding_support"].all()
     return [
         f"This gave {counted(counts['edges'], 'edge')}: {counts['activation']:,} activating, "
         f"{counts['inhibition']:,} inhibiting and {counts['ambiguous']:,} with both signs.",
         f"Edges were ranked by {FORMULA}.",
         "False discovery rates came from shuffling activity among regions and expression among TFs "
         f"(seed {source.settings['seed']}); {counted(passing, 'edge')} had one of 10% or less.",
+        *(["For edges with no binding support, it came from shuffled anchors and Findr's score."] * unbound),
     ]
 
 

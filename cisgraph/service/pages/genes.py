@@ -217,9 +217,7 @@ def _anchors(visit: Visit, name: str) -> Card | None:
     anchors = visit.run.table("anchors").filter(tf=name).sort("pvalue1")
     shown = ("anchor", "adjusted_pvalue", "targets", "swapped_targets", "shared_targets")
     body = table(anchors, visit.links, shown, empty=f"{name} has no anchor, so Findr did not score it.")
-    caption = (
-        "Anchors are the TF's enhancers. If a swapped one finds as many targets, they are only co-expressed."
-    )
+    caption = "Anchors are the TF's enhancers. Targets that a swapped one also finds may be indirect."
     actions = (
         {"Consensus": visit.links.to("/targets/consensus", tf=name)}
         if visit.settings["anchors"] == "each" and anchors["targets"].sum()

@@ -10,9 +10,7 @@ from cisgraph.errors import InputError
 from cisgraph.service.options import MEGABYTE, MOST_BODY_BYTES
 
 MOST_UNPACKED_BYTES = 40 * MEGABYTE
-LIMITS = (
-    f"Files may be gzipped, and up to {MOST_BODY_BYTES // MEGABYTE} MB in all; the command line has no limit."
-)
+LIMITS = f"Files may be gzipped, and up to {MOST_BODY_BYTES // MEGABYTE} MB in all; for more, use the command line."
 
 
 def uploaded(file: UploadFile | None) -> tuple[str, str] | None:

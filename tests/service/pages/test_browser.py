@@ -105,6 +105,16 @@ def test_a_reference_uploads(page, site, varied):
     assert page.inner_text("h2") == "Against planted.tsv"
 
 
+def test_gene_sets_upload_with_the_other_fields_left_empty(page, site, varied, tmp_path):
+    edges = cisgraph.open(varied).result("two").edges
+    (tmp_path / "sets.gmt").write_text("\t".join(["own", "", *edges[edges.tf == "TF5"].gene]), "utf-8")
+    page.goto(f"{site}/targets/enrichment?run=two")
+    page.set_input_files("input[name=gmt]", tmp_path / "sets.gmt")
+    with page.expect_navigation():
+        page.get_by_role("button", name="Test").click()
+    assert page.locator("tbody td").all_inner_texts()[:2] == ["TF5", "own"]
+
+
 @pytest.mark.parametrize("path", ["/", "/tf/TF5", "/edges", "/patterns", "/query", "/targets/enrichment"])
 def test_a_phone_does_not_scroll_sideways(page, site, path):
     page.set_viewport_size({"width": 375, "height": 700})
