@@ -10,7 +10,7 @@ from cisgraph.errors import InputError
 from cisgraph.service.options import MEGABYTE, MOST_BODY_BYTES
 
 MOST_UNPACKED_BYTES = 40 * MEGABYTE
-LIMITS = f"Files may be gzipped, and up to {MOST_BODY_BYTES // MEGABYTE} MB in all; for more, use the command line."
+LIMITS = f"Files may be gzipped. Above {MOST_BODY_BYTES // MEGABYTE} MB in all, use the command line."
 
 
 def uploaded(file: UploadFile | None) -> tuple[str, str] | None:
