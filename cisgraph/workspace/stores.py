@@ -1,5 +1,6 @@
 """Build Oxigraph stores from parts, starting from the nearest store that exists."""
 
+import ctypes
 import os
 import secrets
 import shutil
@@ -112,3 +113,6 @@ def _load(store: ox.Store, layout: Layout, parts: Sequence[Part], iris: Iris) ->
                 advance(1)
     finally:
         pool.shutdown(cancel_futures=True)
+    # glibc keeps the loaders' freed memory, most of a gigabyte, where no other library can use it.
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
