@@ -29,6 +29,7 @@ def export(
     gene: Names = None,
     sign: Names = None,
     min_score: float | None = None,
+    max_fdr: float | None = None,
     top: int | None = None,
     gzip: bool = False,
     lean: bool = False,
@@ -39,7 +40,7 @@ def export(
     give a warning.
     """
     target = Path(to).expanduser()
-    filters = Filters(_listed(tf), _listed(gene), _listed(sign), min_score, top)
+    filters = Filters(_listed(tf), _listed(gene), _listed(sign), min_score, max_fdr, top)
     with View(Path(workspace)) as view:
         prepared = Export(Selection(view, run, filters), choose_format(format, target), lean=lean)
         written = prepared.save(target, gzip=gzip)
@@ -56,6 +57,7 @@ def to_rdflib(
     gene: Names = None,
     sign: Names = None,
     min_score: float | None = None,
+    max_fdr: float | None = None,
     top: int | None = None,
     lean: bool = True,
 ) -> "rdflib.Graph":
@@ -68,7 +70,7 @@ def to_rdflib(
     graph = rdflib.Graph()
     for prefix, namespace in PREFIXES.items():
         graph.bind(prefix, namespace)
-    filters = Filters(_listed(tf), _listed(gene), _listed(sign), min_score, top)
+    filters = Filters(_listed(tf), _listed(gene), _listed(sign), min_score, max_fdr, top)
     with View(Path(workspace)) as view:
         for document, _ in pieces(Selection(view, run, filters), lean=lean):
             graph.parse(data=document, format="nt")

@@ -25,6 +25,7 @@ _LISTING = "\b\nFormats:\n" + "\n".join(f"  {name:<15}{each.description}" for na
 @click.option("--gene", multiple=True, metavar="A,B,...", help="Only the edges to these genes.")
 @click.option("--sign", multiple=True, metavar="A,B,...", help="Only activation, inhibition or ambiguous.")
 @click.option("--min-score", type=float, metavar="X", help="Only edges with at least this score.")
+@click.option("--max-fdr", type=float, metavar="X", help="Only edges with at most this FDR.")
 @click.option("--top", type=int, metavar="N", help="Only the N best edges that pass the other filters.")
 @click.option("--gzip", is_flag=True, help="Compress. A file name that ends in .gz does the same.")
 @click.option("--lean", is_flag=True, help="RDF without the vocabulary, FALDO and VoID.")
@@ -34,6 +35,7 @@ def command(
     to: Path | None,
     run: str | None,
     min_score: float | None,
+    max_fdr: float | None,
     top: int | None,
     gzip: bool,
     lean: bool,
@@ -50,7 +52,7 @@ def command(
     format_name = choose_format(format_name, to)
     if to is None and (gzip or FORMATS[format_name].is_folder) and sys.stdout.isatty():
         raise click.UsageError("This export is not text. Name a place for it with --to.")
-    filters = Filters(**given_settings(lists), min_score=min_score, top=top)
+    filters = Filters(**given_settings(lists), min_score=min_score, max_fdr=max_fdr, top=top)
     with View(workspace) as view, progress_bars(to is not None):
         export = Export(Selection(view, run, filters), format_name, lean=lean)
         if to is None:

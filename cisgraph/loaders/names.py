@@ -1,9 +1,11 @@
 """Matching gene names: symbols, ids with or without a version, aliases and other letter case."""
 
 import re
+from collections.abc import Sequence
 
 import polars as pl
 
+from cisgraph.errors import NotFoundError, did_you_mean
 from cisgraph.loaders.layout import fold
 from cisgraph.loaders.tables import Source, read_table
 
@@ -94,6 +96,15 @@ class GeneNames:
     def rows(self, names: pl.Series) -> pl.Series:
         """The row of each name, or null."""
         return self.match(names)["row"]
+
+    def require(self, names: Sequence[str]) -> pl.Series:
+        """The row of each name that a user typed. An unknown one is an error that suggests the nearest."""
+        rows = self.rows(pl.Series(names, dtype=pl.String).str.strip_chars())
+        if rows.has_nulls():
+            name = names[rows.is_null().arg_true()[0]]
+            alike = self._names.filter(self._names.str.to_uppercase().str.starts_with(name[:2].upper()))
+            raise NotFoundError(f"The study has no gene {name!r}.{did_you_mean(name[:50], alike)}")
+        return rows
 
     def match(self, names: pl.Series) -> pl.DataFrame:
         """Each name's row, and `how` it was found: exact, case or alias."""

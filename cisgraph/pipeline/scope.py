@@ -7,7 +7,6 @@ import polars as pl
 from numpy.typing import NDArray
 
 from cisgraph import progress
-from cisgraph.errors import SettingsError, did_you_mean
 from cisgraph.inference.network import Regulus
 from cisgraph.inference.regulus.patterns import gene_patterns, region_patterns
 from cisgraph.loaders.names import GeneNames
@@ -59,7 +58,7 @@ def prepare_regulus(study: Study, settings: Settings, plan: Plan) -> Regulus | N
 
 
 def find_scope(study: Study, settings: Settings, regulus: Regulus | None) -> Scope:
-    chosen_genes = _named(study, settings.genes, "genes")
+    chosen_genes = _named(study, settings.genes)
     if regulus is None:
         live_genes, live_regions = _ever_on(study), np.ones(len(study.regions), np.bool_)
     else:
@@ -67,7 +66,7 @@ def find_scope(study: Study, settings: Settings, regulus: Regulus | None) -> Sco
         if settings.gene_pattern is not None:
             matching = (regulus.genes.names() == settings.gene_pattern).to_numpy()
             chosen_genes = matching if chosen_genes is None else chosen_genes & matching
-    return Scope(live_genes, live_regions, _named(study, settings.tfs, "tfs"), chosen_genes)
+    return Scope(live_genes, live_regions, _named(study, settings.tfs), chosen_genes)
 
 
 def _ever_on(study: Study) -> Mask:
@@ -75,14 +74,9 @@ def _ever_on(study: Study) -> Mask:
     return np.asarray((study.expression.values > floor).any(axis=1))
 
 
-def _named(study: Study, names: list[str] | None, setting: str) -> Mask | None:
+def _named(study: Study, names: list[str] | None) -> Mask | None:
     if names is None:
         return None
-    rows = GeneNames(study.genes).rows(pl.Series(names, dtype=pl.String))
-    for name, row in zip(names, rows, strict=True):
-        if row is None:
-            hint = did_you_mean(name, study.genes["name"])
-            raise SettingsError(f"{setting}: the expression data has no gene {name!r}.{hint}")
     mask = np.zeros(len(study.genes), np.bool_)
-    mask[rows.to_numpy()] = True
+    mask[GeneNames(study.genes).require(names).to_numpy()] = True
     return mask

@@ -4,7 +4,7 @@ import pytest
 
 import cisgraph
 from cisgraph import progress
-from cisgraph.errors import InputError, QueryError, SettingsError
+from cisgraph.errors import InputError, QueryError
 from cisgraph.ontology.triples import Block, node
 from cisgraph.queries.parameters import packaged
 from cisgraph.workspace.transaction import writing
@@ -194,5 +194,5 @@ def test_numbered_cell_types_are_not_replicates(tmp_path):
      ({"gene_pattern": "141"}, "one digit for each"), ({"name": "../up"}, "cannot name a run")],
 )  # fmt: skip
 def test_a_wrong_setting_is_named(settings, message, tmp_path):
-    with pytest.raises(SettingsError, match=message):
+    with pytest.raises(cisgraph.CisgraphError, match=message):
         cisgraph.run(random_study(0), tmp_path, **settings)

@@ -7,8 +7,9 @@ from functools import cached_property
 
 import polars as pl
 
-from cisgraph.errors import NotFoundError, SettingsError, did_you_mean
+from cisgraph.errors import SettingsError
 from cisgraph.loaders.names import GeneNames
+from cisgraph.workspace.edge_filter import EdgeFilter
 from cisgraph.workspace.stored_run import StoredRun
 from cisgraph.workspace.view import View
 
@@ -23,6 +24,7 @@ class Filters:
     gene: Sequence[str] | None = None
     sign: Sequence[str] | None = None
     min_score: float | None = None
+    max_fdr: float | None = None
     top: int | None = None
     """Keep this many of the best edges that pass the others."""
 
@@ -63,27 +65,20 @@ class Selection:
         return self.run.table(table).join(self.edges.select(PAIR), on=PAIR, how="semi", maintain_order="left")
 
     def _checked_conditions(self) -> list[pl.Expr]:
-        filters, conditions = self.filters, []
-        for end, names in (("tf", filters.tf), ("gene", filters.gene)):
-            if names is not None:
-                conditions.append(pl.col(f"{end}_row").is_in(self._gene_rows(names).implode()))
+        filters = self.filters
         if filters.sign is not None:
             known = self.run.table("edges")["sign"].dtype.categories.to_list()  # type: ignore[attr-defined]
             for sign in set(filters.sign) - set(known):
                 raise SettingsError(f"There is no sign {sign!r}. Signs: {', '.join(known)}.")
-            conditions.append(pl.col("sign").is_in(list(filters.sign)))
-        if filters.min_score is not None:
-            if math.isnan(filters.min_score):
-                raise SettingsError("min_score must be a number.")
-            conditions.append(pl.col("score") >= filters.min_score)
+        for name in ("min_score", "max_fdr"):
+            if math.isnan(getattr(filters, name) or 0):
+                raise SettingsError(f"{name} must be a number.")
         if filters.top is not None and not 0 < filters.top < 2**31:
             raise SettingsError("top must be a number of edges, from 1 up.")
+        values = EdgeFilter(sign=filters.sign or (), min_score=filters.min_score, max_fdr=filters.max_fdr)
+        conditions = values.conditions()
+        for end, names in (("tf", filters.tf), ("gene", filters.gene)):
+            if names is not None:
+                rows = GeneNames(self.view.study.table("genes")).require(names)
+                conditions.append(pl.col(f"{end}_row").is_in(rows.implode()))
         return conditions
-
-    def _gene_rows(self, names: Sequence[str]) -> pl.Series:
-        genes = self.view.study.table("genes")
-        rows = GeneNames(genes).rows(pl.Series(names, dtype=pl.String))
-        for name, row in zip(names, rows, strict=True):
-            if row is None:
-                raise NotFoundError(f"The study has no gene {name!r}.{did_you_mean(name, genes['name'])}")
-        return rows

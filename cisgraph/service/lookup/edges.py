@@ -1,7 +1,5 @@
 """Edges by filter, and the evidence behind them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
@@ -9,43 +7,12 @@ import polars as pl
 from cisgraph.errors import NotFoundError, SettingsError, did_you_mean
 from cisgraph.service.lookup.indexes import indexed_edges, indexed_evidence
 from cisgraph.service.lookup.names import gene_row, gene_rows, region_row
+from cisgraph.workspace.edge_filter import EdgeFilter
 from cisgraph.workspace.stored_run import public
 from cisgraph.workspace.view import View
 
 BEST_FIRST = "-score"
 """The order in which a run stores its edges."""
-
-
-@dataclass(frozen=True)
-class EdgeFilter:
-    """An edge passes if it meets every condition that is given, and any one value of a list."""
-
-    tf: Sequence[str] = ()
-    gene: Sequence[str] = ()
-    sign: Sequence[str] = ()
-    method: Sequence[str] = ()
-    """An edge that both methods found passes as either."""
-    pattern: str | None = None
-    """The target gene's."""
-    tf_pattern: str | None = None
-    min_score: float | None = None
-    max_score: float | None = None
-    max_fdr: float | None = None
-    min_findr_score: float | None = None
-
-    def conditions(self) -> list[pl.Expr]:
-        """All but those on names, which an index answers."""
-        methods = [*self.method, "regulus+findr"] if self.method else []
-        lists = {"sign": self.sign, "method": methods}
-        patterns = {"gene_pattern": self.pattern, "tf_pattern": self.tf_pattern}
-        least = {"score": self.min_score, "findr_score": self.min_findr_score}
-        most = {"score": self.max_score, "fdr": self.max_fdr}
-        return [
-            *(pl.col(column).cast(pl.String).is_in(list(each)) for column, each in lists.items() if each),
-            *(pl.col(column) == value for column, value in patterns.items() if value),
-            *(pl.col(column) >= value for column, value in least.items() if value is not None),
-            *(pl.col(column) <= value for column, value in most.items() if value is not None),
-        ]
 
 
 def find_edges(

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 
 import polars as pl
 
-from cisgraph.errors import NotFoundError, SettingsError, did_you_mean
+from cisgraph.errors import NotFoundError, SettingsError
 from cisgraph.service.lookup.catalogue import all_genes, all_patterns, all_regions
 from cisgraph.service.lookup.indexes import kept
 from cisgraph.workspace.stored_study import StoredStudy
@@ -72,14 +72,7 @@ def gene_rows(view: View, names: Sequence[str]) -> list[int]:
     """Each gene's row, by its symbol or id in any letter case."""
     study, exact = view.study, _exact_names(view.study)
     rows = [exact[name] if name in exact else _upper_case_names(study).get(name.upper()) for name in names]
-    if None in rows:
-        others = _other_names(study).rows(pl.Series(names).str.strip_chars())
-        rows = [other if row is None else row for row, other in zip(rows, others, strict=True)]
-    if None in rows:
-        name, known = names[rows.index(None)], study.table("genes")["name"]
-        alike = known.filter(known.str.to_uppercase().str.starts_with(name[:2].upper()))
-        raise NotFoundError(f"The study has no gene {name!r}.{did_you_mean(name[:50], alike)}")
-    return cast(list[int], rows)
+    return _other_names(study).require(names).to_list() if None in rows else cast(list[int], rows)
 
 
 def gene_row(view: View, name: str) -> int:

@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 
 from cisgraph.service.lookup.catalogue import all_genes
-from cisgraph.service.lookup.edges import EdgeFilter
 from cisgraph.service.lookup.indexes import indexed_edges
 from cisgraph.service.lookup.names import gene_row
+from cisgraph.workspace.edge_filter import EdgeFilter
 from cisgraph.workspace.view import View
 
 

@@ -11,9 +11,10 @@ from cisgraph.reporting.figures import svg
 from cisgraph.reporting.figures.palette import SIGNS
 from cisgraph.reporting.numbers import counted, number
 from cisgraph.reporting.topics import network
-from cisgraph.service.lookup.edges import BEST_FIRST, EdgeFilter, find_edges
+from cisgraph.service.lookup.edges import BEST_FIRST, find_edges
 from cisgraph.service.pages.forms import ROWS, Field, Number, PageNumber, form, menu, page_of, paged
 from cisgraph.service.pages.frame import Page, Visit, Visiting, page_router
+from cisgraph.workspace.edge_filter import EdgeFilter
 
 router = page_router()
 

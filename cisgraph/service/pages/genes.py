@@ -15,7 +15,7 @@ from cisgraph.reporting.figures.palette import SIGNS
 from cisgraph.reporting.numbers import counted, number
 from cisgraph.reporting.topics import network, regulators
 from cisgraph.service.lookup import entities
-from cisgraph.service.lookup.edges import EdgeFilter, evidence, find_edges
+from cisgraph.service.lookup.edges import evidence, find_edges
 from cisgraph.service.lookup.names import gene_row
 from cisgraph.service.lookup.network import neighbourhood
 from cisgraph.service.pages.explain import steps_card
@@ -23,6 +23,7 @@ from cisgraph.service.pages.forms import Field, PageNumber, form, page_of, paged
 from cisgraph.service.pages.frame import Page, Visit, Visiting, page_router
 from cisgraph.service.pages.loci import gene_locus, target_loci
 from cisgraph.service.pages.profiles import anchor_scatter, profile_card
+from cisgraph.workspace.edge_filter import EdgeFilter
 
 router = page_router()
 _SHOWN_EDGES, _NEIGHBOURS, _CROSS_LINKS, _SHOWN_PATTERNS = 15, 20, 40, 10

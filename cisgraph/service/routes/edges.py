@@ -15,6 +15,7 @@ from cisgraph.service.negotiation import JSON, RDF, TSV
 from cisgraph.service.representations import Facts, Represent, as_json, entity_of
 from cisgraph.service.spool import Spool
 from cisgraph.service.tables import AsTable, Limit, Offset, Paging, media_type, room_for, table_of
+from cisgraph.workspace.edge_filter import EdgeFilter
 from cisgraph.workspace.stored_run import public
 
 router = APIRouter(tags=["Edges"])
@@ -35,9 +36,9 @@ class _Conditions(BaseModel):
     min_findr_score: float | None = None
     run: RunName = None
 
-    def edge_filter(self) -> edges.EdgeFilter:
-        known = edges.EdgeFilter.__dataclass_fields__
-        return edges.EdgeFilter(**{name: value for name, value in vars(self).items() if name in known})
+    def edge_filter(self) -> EdgeFilter:
+        known = EdgeFilter.__dataclass_fields__
+        return EdgeFilter(**{name: value for name, value in vars(self).items() if name in known})
 
 
 class _EdgeQuery(_Conditions):

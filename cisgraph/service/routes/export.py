@@ -94,12 +94,13 @@ def export(
     gene: Names = None,
     sign: Names = None,
     min_score: Annotated[float | None, Query(description="Only edges with at least this score.")] = None,
+    max_fdr: Annotated[float | None, Query(description="Only edges with at most this FDR.")] = None,
     top: Annotated[int | None, Query(description="Only so many of the best edges.")] = None,
     gzip: bool = False,
     lean: Annotated[bool, Query(description="RDF without the vocabulary, FALDO and VoID.")] = False,
 ) -> StreamingResponse:
     """A run's network as a file. kgx and neo4j come as zip archives."""
-    filters = Filters(_split(tf), _split(gene), _split(sign), min_score, top)
+    filters = Filters(_split(tf), _split(gene), _split(sign), min_score, max_fdr, top)
     prepared = Export(Selection(view, run, filters), choose_format(format, None), lean=lean)
     gzip = gzip and not prepared.format.is_folder
     words = [view.study.name, run or "".join(view.run_names[-1:]), prepared.name * prepared.format.is_folder]
