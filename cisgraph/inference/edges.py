@@ -8,13 +8,11 @@ SIGN = pl.Enum(["activation", "inhibition", "ambiguous"])
 METHOD = pl.Enum(["regulus", "findr", "regulus+findr"])
 PAIR = ["tf", "gene"]
 
-_EVIDENCE = pl.Schema(
-    {
-        "tf": pl.UInt32, "region": pl.UInt32, "gene": pl.UInt32, "sign": SIGN, "method": METHOD,
-        "cost": pl.UInt16, "distance": pl.Int64, "tss_distance": pl.Int64, "site_score": pl.Float32,
-        "anchor": pl.UInt32, "link": pl.UInt32, "site": pl.UInt32,
-    }
-)  # fmt: skip
+_EVIDENCE: dict[str, pl.DataType | type[pl.DataType]] = {
+    "tf": pl.UInt32, "region": pl.UInt32, "gene": pl.UInt32, "sign": SIGN, "method": METHOD,
+    "cost": pl.UInt16, "distance": pl.Int64, "tss_distance": pl.Int64, "site_score": pl.Float32,
+    "anchor": pl.UInt32, "link": pl.UInt32, "site": pl.UInt32,
+}  # fmt: skip
 
 
 def _sign(inhibits: pl.Expr) -> pl.Expr:
@@ -38,7 +36,7 @@ def gather_evidence(
             *PAIR, "anchor", sign=_sign(pl.col("correlation") < 0), method=pl.lit("findr", METHOD)
         )
         parts.append(targets.join(regions, on=PAIR, how="left"))
-    evidence = pl.concat(parts, how="diagonal_relaxed").select(_EVIDENCE.names()).cast(_EVIDENCE)
+    evidence = pl.concat(parts, how="diagonal_relaxed").select(list(_EVIDENCE)).cast(pl.Schema(_EVIDENCE))
     return evidence.sort(*PAIR, "method", "region", "sign", "anchor")
 
 

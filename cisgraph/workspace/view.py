@@ -1,6 +1,5 @@
 """Read a workspace as it was at one moment, whatever writers do meanwhile."""
 
-from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -140,7 +139,7 @@ class View(Contents):
     def store(self) -> ox.Store:
         return ox.Store.read_only(str(self.store_path))
 
-    def default_graphs(self, run: str | None = None) -> Sequence[ox.DefaultGraph | ox.NamedNode]:
+    def default_graphs(self, run: str | None = None) -> list[ox.NamedNode | ox.BlankNode | ox.DefaultGraph]:
         """What a query that names no dataset sees: the default graph and one run, the latest by default."""
         if run is None and not self.run_names:
             return [ox.DefaultGraph()]
@@ -149,7 +148,7 @@ class View(Contents):
     def query(self, sparql: str, run: str | None = None) -> Answer:
         """Evaluate a query, with the usual prefixes predefined. Read the answer on this thread."""
         check_size(sparql)
-        graphs = None if uses("FROM", sparql) else list(self.default_graphs(run))
+        graphs = None if uses("FROM", sparql) else self.default_graphs(run)
         try:
             return self.store.query(sparql, prefixes=PREFIXES, default_graph=graphs)
         except SyntaxError as error:

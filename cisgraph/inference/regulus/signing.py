@@ -24,15 +24,15 @@ def sign_candidates(
     `tf_levels`, indexed by gene row, stands in for the TFs' own levels in shuffled controls.
     """
     arrays = candidates.arrays()
-    levels = [
+    of_tfs, of_regions, of_genes = (
         np.array(given, np.uint8, order="C")
         for given in (gene_levels if tf_levels is None else tf_levels, region_levels, gene_levels)
-    ]
+    )
     room = 2 * int((arrays.last - arrays.first).max(initial=0))
     found = np.empty((_BLOCK + room, 4), np.uint32)
     blocks, link = [found[:0]], 0
     while link < len(arrays.gene):
-        link, count = _sign_block(link, *arrays, *levels, costs, deviation, found)
+        link, count = _sign_block(link, *arrays, of_tfs, of_regions, of_genes, costs, deviation, found)
         blocks.append(found[:count].copy())
     signed = pl.DataFrame(np.concatenate(blocks), schema=["link", "site", "inhibits", "cost"], orient="row")
     return signed.cast({"inhibits": pl.Boolean, "cost": pl.UInt16})
