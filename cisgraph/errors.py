@@ -49,4 +49,4 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
 def examples(values: Iterable[object], most: int = 4) -> str:
     """The first few values, for a message."""
     shown = [repr(value) for value in islice(values, most + 1)]
-    return ", ".join(shown[:most]) + (", ..." if len(shown) > most else "") if shown else "none"
+    return ", ".join(shown[:most]) + (" and more" if len(shown) > most else "") if shown else "none"

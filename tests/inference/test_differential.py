@@ -6,6 +6,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
+import cisgraph
 from cisgraph.errors import CisgraphError, SettingsError
 from cisgraph.inference.differential import differential
 from cisgraph.study import Matrix
@@ -101,3 +102,13 @@ def test_a_missing_library_gives_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "pydeseq2", None)
     with pytest.raises(CisgraphError, match=r"pip install 'cisgraph\[deseq\]'"):
         differential(*simulated((2, 2, 2)))
+
+
+def test_a_run_lets_the_tests_decide_what_is_constant(simulation, workspace, tmp_path):
+    pytest.importorskip("pydeseq2", reason="needs the deseq extra")
+    by_range = cisgraph.open(workspace).result().counts
+    none_pass = {"compute_differential": True, "differential_log2_fold": 30, "methods": ["regulus"]}
+    strict = cisgraph.run(simulation.study_file, tmp_path, **none_pass).counts
+    tested = cisgraph.run(simulation.study_file, tmp_path, compute_differential=True).counts
+    assert strict["constant_genes"] == strict["genes"] and strict["edges"] == 0
+    assert tested["regulus_edges"] > 0 and tested["constant_genes"] != by_range["constant_genes"]
