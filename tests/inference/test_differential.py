@@ -104,8 +104,7 @@ def test_a_missing_library_gives_the_install_command(monkeypatch):
         differential(*simulated((2, 2, 2)))
 
 
-def test_a_run_lets_the_tests_decide_what_is_constant(simulation, workspace, tmp_path):
-    pytest.importorskip("pydeseq2", reason="needs the deseq extra")
+def test_a_run_lets_the_tests_decide_what_is_constant(pydeseq2, simulation, workspace, tmp_path):
     by_range = cisgraph.open(workspace).result().counts
     none_pass = {"compute_differential": True, "differential_log2_fold": 30, "methods": ["regulus"]}
     strict = cisgraph.run(simulation.study_file, tmp_path, **none_pass).counts

@@ -63,8 +63,8 @@ def test_filters_combine(workspace, edges, cli):
     filters = ["--tf", "tf1", "--tf", "TF3", "--sign", "inhibition", "--min-score", score]
     lines = cli("export", workspace, "--format", "sif", *filters).stdout.splitlines()
     assert lines and lines == list(kept.tf + "\tinhibition\t" + kept.gene)
-    surer = cli("export", workspace, "--format", "sif", "--max-fdr", 0.2).stdout.splitlines()
-    assert 0 < len(surer) == (edges.fdr <= 0.2).sum() < len(edges)
+    surer = cli("export", workspace, "--format", "sif", "--max-fdr", edges.fdr.min()).stdout.splitlines()
+    assert 0 < len(surer) == (edges.fdr == edges.fdr.min()).sum() < len(edges)
 
 
 @pytest.mark.parametrize("name", FORMATS)
