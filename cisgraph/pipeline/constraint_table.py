@@ -28,6 +28,8 @@ def constraint_table(settings: Settings) -> ConstraintTable:
 
 
 def _parse(table: Table) -> ConstraintTable:
+    if not len(table):
+        raise table.error("It has no rows, so it would forbid everything.")
     words = {}
     for name, allowed in (("sign", SIGNS), ("cell", CELLS)):
         words[name] = table.text(table.require(name), required=True).str.to_lowercase()

@@ -111,3 +111,21 @@ def test_real_files(shared_data):
         {"a": folder / "salmon_quant.sf.gz"}, ExpressionSpec(file="", units="counts")
     )
     assert salmon.values[:2, 0].tolist() == pytest.approx([18, 13.103])
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("abundance.tsv", "target_id length eff_length est_counts tpm\nHBB 900 700 40 {}\nPAX5 80 60 9 2"),
+        (
+            "rsem.genes.results",
+            "gene_id transcript_id(s) length effective_length expected_count TPM FPKM\n"
+            "HBB t1,t2 900 700 40 {} 77\nPAX5 t3 80 60 9 2 55",
+        ),
+    ],
+)
+def test_kallisto_and_rsem_give_the_column_of_the_units(lab, name, text):
+    files = [lab.table(f"{sample}/{name}", text.format(tpm)) for sample, tpm in (("Ery", 8), ("HSC", 1.5))]
+    assert by_gene(lab.load(expression={"file": files})) == {"HBB": [8, 1.5], "PAX5": [2, 2]}
+    counts = lab.load(expression={"file": files, "units": "counts"}).expression
+    np.testing.assert_allclose(counts.values / counts.scale, [[40, 40], [9, 9]], rtol=1e-5)

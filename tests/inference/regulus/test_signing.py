@@ -78,3 +78,8 @@ def test_a_wrong_table_names_its_line(row, cause):
         constraint_table(
             Settings(constraint_table=f"sign,tf,region,gene,cell\nactivation,4,4,4,perfect\n{row}\n")
         )
+
+
+def test_a_table_without_rows_is_refused():
+    with pytest.raises(InputError, match="no rows"):
+        constraint_table(Settings(constraint_table="sign,tf,region,gene,cell\n"))

@@ -104,3 +104,10 @@ def test_another_writer_is_followed_and_its_leavings_are_freed(own, own_workspac
     eventually(lambda: not folder.exists())
     assert not own.post("/sparql", data={"query": "ASK { ?e a cg:Edge }"}).json()["boolean"]
     assert (runs(own), own.get("/api/edges").status_code, own.get("/sparql").status_code) == ([], 404, 200)
+
+
+def test_too_many_pending_jobs_get_429(own, monkeypatch):
+    monkeypatch.setattr("cisgraph.service.jobs.MOST_PENDING", 1)
+    first, second = start(own, "first"), start(own, "second")
+    assert (first.status_code, second.status_code) == (202, 429) and "retry-after" in second.headers
+    own.delete(first.headers["location"])
