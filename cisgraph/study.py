@@ -83,6 +83,11 @@ class Study:
     def contents(self) -> dict[str, object]:
         return {each.name: getattr(self, each.name) for each in fields(self)}
 
+    def populations(self) -> dict[str, list[str]]:
+        """Each population's samples, both in the order of `samples`."""
+        members = self.samples.drop_nulls("population").group_by("population", maintain_order=True)
+        return dict(members.agg("sample").rows())
+
     def matrices(self) -> dict[str, Matrix]:
         """The matrices that the study has, by field name."""
         return {name: value for name, value in self.contents().items() if isinstance(value, Matrix)}

@@ -58,10 +58,9 @@ def _study_patterns(view: View, run: StoredRun, population: str) -> tuple[int, p
     study = view.study.whole
     activity = study.region_activity
     assert activity is not None  # Findr ran.
-    members = study.samples.drop_nulls("population").group_by("population", maintain_order=True).agg("sample")
     groups = {
         name: samples
-        for name, samples in members.rows()
+        for name, samples in study.populations().items()
         if study.expression.columns(samples) and activity.columns(samples)
     }
     digit = _position(population, list(groups))

@@ -27,9 +27,8 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except (CisgraphError, OSError) as error:
-            if isinstance(error, OSError) and "Broken pipe" in str(
-                error
-            ):  # A reader such as head has had enough.
+            # A reader such as head has had enough. Polars says so with a plain OSError.
+            if isinstance(error, OSError) and "Broken pipe" in str(error):
                 os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
                 ctx.exit(141)
             raise click.ClickException(str(error)) from None

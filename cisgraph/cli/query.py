@@ -41,8 +41,8 @@ def command(
     from cisgraph.textfile import read_text
     from cisgraph.workspace.view import View
 
-    if sparql in examples():
-        sparql = examples()[sparql].query
+    if example := examples().get(sparql):
+        sparql = example.query
     elif sparql == "-":
         sparql = sys.stdin.read()
     elif (

@@ -19,8 +19,7 @@ POOLED = "all"
 def groups_of(study: Study, compared: Sequence[str]) -> Groups:
     """The samples of the compared populations. Where none were compared, those of each population with
     both assays, or of one pooled population if they are many."""
-    members = study.samples.drop_nulls("population").group_by("population", maintain_order=True).agg("sample")
-    groups: dict[str, list[str]] = dict(members.rows())
+    groups = study.populations()
     if compared:
         return {name: groups[name] for name in compared}
     for matrix in filter(None, (study.expression, study.region_activity)):

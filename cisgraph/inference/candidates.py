@@ -51,12 +51,16 @@ class Candidates:
         return self.sites["tf"].unique().sort().to_numpy()
 
     @cached_property
+    def slots(self) -> NDArray[np.uint32]:
+        """For each site, its TF's place in `tfs`."""
+        return np.searchsorted(self.tfs, self.sites["tf"].to_numpy()).astype(np.uint32)
+
+    @cached_property
     def region_counts(self) -> NDArray[np.uint32]:
         """How many regions tie each of `tfs` (rows) to each gene (columns, up to the last linked one)."""
         arrays = self.arrays()
         counts = np.zeros((int(arrays.gene.max(initial=0)) + 1, len(self.tfs)), np.uint32)
-        slot = np.searchsorted(self.tfs, arrays.tf).astype(np.uint32)
-        _count_pairs(arrays.gene, arrays.first, arrays.last, arrays.tf, slot, counts)
+        _count_pairs(arrays.gene, arrays.first, arrays.last, arrays.tf, self.slots, counts)
         return counts.T
 
     def count(self) -> int:
@@ -83,8 +87,7 @@ class Candidates:
         wanted[gene[known], np.searchsorted(self.tfs, tf[known])] = True
         found = np.empty((int(self.region_counts.T[wanted].sum()), 2), np.uint32)
         arrays = self.arrays()
-        slot = np.searchsorted(self.tfs, arrays.tf).astype(np.uint32)
-        _find_pairs(arrays.gene, arrays.first, arrays.last, slot, wanted, found)
+        _find_pairs(arrays.gene, arrays.first, arrays.last, self.slots, wanted, found)
         return pl.DataFrame(found, schema=["link", "site"], orient="row")
 
     def describe(self, triples: pl.DataFrame) -> pl.DataFrame:

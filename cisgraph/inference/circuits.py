@@ -29,7 +29,6 @@ def circuit_weights(
     if study.region_activity is None:
         return
     arrays, tfs = candidates.arrays(), candidates.tfs
-    slots = np.searchsorted(tfs, arrays.tf).astype(np.uint32)
     near = 1 / (1 + tss_distances(candidates, max_distance) / HALF_WEIGHT_DISTANCE)
     scored = candidates.sites["site_score"].is_not_null().to_numpy()
     confidence = np.where(scored, site_quantiles(candidates), np.float32(1))
@@ -38,7 +37,7 @@ def circuit_weights(
         of_links = near * np.sqrt(of_regions[arrays.region] * of_genes[arrays.gene])
         weights = np.zeros((len(study.genes), len(tfs)), np.float32)
         best = np.zeros(weights.shape, np.uint32)
-        _keep_largest(*arrays[:4], slots, of_links, confidence, weights, best)
+        _keep_largest(*arrays[:4], candidates.slots, of_links, confidence, weights, best)
         weights[tfs, np.arange(len(tfs))] = 0
         yield population, weights, best
 

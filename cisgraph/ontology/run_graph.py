@@ -83,20 +83,29 @@ def pattern_blocks(genes: pl.DataFrame, regions: pl.DataFrame, entities: Entitie
     ]
 
 
+def setting_blocks(activity: str, given: Mapping[str, Any]) -> list[Block]:
+    """A node for each setting of a run or an analysis, with its value as text or JSON."""
+    values = [value if isinstance(value, str) else json.dumps(value) for value in given.values()]
+    settings = pl.DataFrame({"name": list(given), "value": values})
+    setting = node(activity + "/setting/", pl.col("name"))
+    return [
+        Block(settings, node(activity), {"cg:setting": setting}),
+        Block(settings, setting, {"rdfs:label": text("name"), "rdf:value": text("value")}),
+    ]
+
+
 def provenance_blocks(record: Mapping[str, Any], iris: Iris) -> list[Block]:
     """What the run read, with which settings and program, from the record in run.json."""
     iri = iris.of("run", record["name"])
     run, program = node(iri), node(iri + "/program")
     about = pl.DataFrame([{key: record[key] for key in ("name", "started", "finished", "version")}])
     given = {name: value for name, value in record["settings"].items() if value is not None}
-    values = [value if isinstance(value, str) else json.dumps(value) for value in given.values()]
-    settings = pl.DataFrame({"name": list(given), "value": values})
     read = [*record["inputs"], *({"role": "import", **each} for each in record["imports"])]
     inputs = pl.DataFrame(read, schema=dict.fromkeys(("role", "file", "sha256"), pl.String))
     inputs = inputs.with_row_index(offset=1)
     names = pl.Series(record["populations"], dtype=pl.String)
     compared = pl.DataFrame({"iri": iri_column(iris, "population", names)}).with_row_index(offset=1)
-    setting, used = node(iri + "/setting/", pl.col("name")), node(iri + "/input/", pl.col("index"))
+    used = node(iri + "/input/", pl.col("index"))
     digit = node(iri + "/digit/", pl.col("index"))
     activity = {
         "rdf:type": term("prov:Activity"),
@@ -112,8 +121,7 @@ def provenance_blocks(record: Mapping[str, Any], iris: Iris) -> list[Block]:
         Block(about, run, activity),
         Block(about, run, {"rdf:type": term("cg:Run")}),
         Block(about, program, agent | {"cg:version": text("version")}),
-        Block(settings, run, {"cg:setting": setting}),
-        Block(settings, setting, {"rdfs:label": text("name"), "rdf:value": text("value")}),
+        *setting_blocks(iri, given),
         Block(inputs, run, {"prov:used": used}),
         Block(inputs, used, entity | {"cg:sha256": text("sha256")}),
         Block(compared, run, {"cg:compares": digit}),

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
 CG = "urn:cisgraph:vocabulary#"
 PREFIXES = {
@@ -62,6 +62,3 @@ class Iris:
 
     def edge(self, run: str, tf: str, gene: str) -> str:
         return self.of("run", run, "edge", tf, gene)
-
-    def name(self, kind: str, iri: str) -> str:
-        return unquote(iri.removeprefix(self.prefix(kind)))

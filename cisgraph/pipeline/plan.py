@@ -55,9 +55,7 @@ def plan(study: Study, settings: Settings, *, imported: bool = False) -> Plan:
 
 
 def _groups(study: Study, settings: Settings) -> dict[str, list[str]]:
-    members = defaultdict(list)
-    for sample, population in study.samples.drop_nulls("population").select("sample", "population").rows():
-        members[population].append(sample)
+    members = study.populations()
     assert study.region_activity is not None
     assays = {"expression": set(study.expression.samples), "activity": set(study.region_activity.samples)}
     lacking = {

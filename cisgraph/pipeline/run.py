@@ -25,11 +25,10 @@ from cisgraph.pipeline.summary import summarise
 from cisgraph.settings import Settings, make_settings
 from cisgraph.study import Study
 from cisgraph.version import __version__
+from cisgraph.workspace.layout import PART_NAME
 from cisgraph.workspace.stored_run import save_run
 from cisgraph.workspace.stored_study import save_study
 from cisgraph.workspace.transaction import Transaction, writing
-
-RUN_NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}"
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,7 @@ def run_study(
     `remote` answers the queries in place of the embedded store, and `about` is added to the run's record.
     """
     started = _now()
-    if not re.fullmatch(RUN_NAME, name):
+    if not re.fullmatch(PART_NAME, name):
         raise SettingsError(f"{name!r} cannot name a run: use up to 64 letters, digits, '_', '-' and '.'.")
     if study_file is not None:
         make_settings({**study_file.settings, **(overrides or {})})  # Before any folder is made.

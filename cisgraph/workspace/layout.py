@@ -9,6 +9,8 @@ from cisgraph.errors import WorkspaceError
 
 FORMAT = 1
 MARKER = "cisgraph-workspace.json"
+PART_NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}"
+"""What a user may call a run or an import."""
 Kind = Literal["study", "relations", "import", "run", "analysis"]
 
 

@@ -3,12 +3,13 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import polars as pl
 import pyoxigraph as ox
 
 from cisgraph.errors import BusyError, CisgraphError, WorkspaceError
@@ -57,6 +58,27 @@ def writing(root: str | Path, *, create: bool = False) -> Iterator["Transaction"
 def remove_run(root: str | Path, name: str) -> None:
     with writing(root) as transaction:
         transaction.drop_run(transaction.run_part(name).name)
+
+
+def replace_analysis(
+    seen: Contents,
+    run: str | None,
+    name: str,
+    tables: Mapping[str, pl.DataFrame],
+    about: dict[str, Any],
+    blocks: Sequence[Block] = (),
+) -> None:
+    """Store an analysis of the run that was `seen`, in place of any earlier one of this name."""
+    analysed = seen.run_part(run)
+    with writing(seen.layout.root) as transaction:
+        if analysed not in transaction.parts:
+            raise WorkspaceError(f"The run {analysed.name!r} was replaced or removed meanwhile.")
+        folder = transaction.new_folder()
+        for table_name, table in tables.items():
+            table.write_parquet(folder / f"{table_name}.parquet")
+        if earlier := transaction.analysis_part(name, analysed.name):
+            transaction.drop([earlier])
+        transaction.add(folder, "analysis", name, blocks, run=analysed.name, about=about)
 
 
 class Transaction(Contents):

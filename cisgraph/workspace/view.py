@@ -58,6 +58,11 @@ class Contents:
             )
         return runs[name or self.run_names[-1]]
 
+    def analysis_part(self, name: str, run: str | None = None) -> Part | None:
+        """The analysis of this name that is stored with a run, the latest by default."""
+        wanted = name, self.run_part(run).name
+        return next((part for part in self.of_kind("analysis") if (part.name, part.run) == wanted), None)
+
     def open_study(self) -> "StoredStudy":
         from cisgraph.workspace.stored_study import StoredStudy
 

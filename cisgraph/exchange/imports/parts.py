@@ -19,14 +19,13 @@ from cisgraph.loaders.checksums import checksum
 from cisgraph.ontology.terms import Iris
 from cisgraph.ontology.triples import Block, batches, iri_column, node, render, row_node, term, text, typed
 from cisgraph.settings import MOST_DISTANCE, Settings
-from cisgraph.workspace.layout import Part
+from cisgraph.workspace.layout import PART_NAME, Part
 from cisgraph.workspace.stores import BATCH, write_document
 from cisgraph.workspace.transaction import Transaction, writing
 from cisgraph.workspace.view import Contents, View
 
 LINKS = "bedpe"
 _TABLE_SUFFIXES = (".bedpe", ".bed", ".tsv", ".txt", ".csv", ".loops", ".xlsx", ".parquet")
-_NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}"
 _LISTED = ("file", "format", "sha256", "imported")
 
 
@@ -143,7 +142,7 @@ def _name(name: str | None, path: Path) -> str:
     if name is None:
         stem = path.name[: path.name.lower().rfind(plain_suffix(path))]
         return re.sub(r"[^A-Za-z0-9_.-]+", "_", stem).lstrip("_.-")[:64] or "import"
-    if not re.fullmatch(_NAME, name):
+    if not re.fullmatch(PART_NAME, name):
         raise SettingsError(
             f"{name!r} cannot name an import: use up to 64 letters, digits, '_', '-' and '.'."
         )

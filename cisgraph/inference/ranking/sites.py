@@ -26,7 +26,7 @@ class WeighedSites:
         self.slot_of = np.zeros(self.shape[0], np.uint32)
         """Each TF's column, by gene row."""
         self.slot_of[self.tfs] = np.arange(len(self.tfs))
-        self.slots = self.slot_of[arrays.tf]
+        self.slots = candidates.slots
         self.site_regions = candidates.sites["region"].to_numpy(writable=True)
         self.regions = np.flatnonzero(np.bincount(self.site_regions))
         self.genes = np.flatnonzero(np.bincount(arrays.gene))

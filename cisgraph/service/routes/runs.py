@@ -16,6 +16,7 @@ from cisgraph.service.sparql.wire import Task
 from cisgraph.service.spool import Spool
 from cisgraph.service.tables import AsTable, table_of
 from cisgraph.settings import Settings
+from cisgraph.workspace.layout import PART_NAME
 
 router = APIRouter(tags=["Runs"])
 
@@ -27,7 +28,7 @@ class NewRun(BaseModel):
         extra="forbid", json_schema_extra={"examples": [{"name": "strict", "settings": {"deviation": 0}}]}
     )
 
-    name: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")]
+    name: Annotated[str, Field(pattern=f"^{PART_NAME}$")]
     settings: Settings = Field(default_factory=Settings)
     replace: bool = Field(False, description="Replace the run of this name, if there is one.")
 
